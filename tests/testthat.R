@@ -1,0 +1,4 @@
+library(testthat)
+library(kernridge)
+
+test_check("kernridge")
