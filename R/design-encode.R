@@ -1,0 +1,145 @@
+# From complete variables and a layout to a numeric matrix. Training and new rows both come here.
+
+# `values` holds the variables of the kernel's part as `x`, and of the fixed part as `fixed`.
+encode_values <- function(blueprint, values, n) {
+  x <- encode_part(blueprint$parts$x, values$x, n)
+  fixed <- if (!is.null(values$fixed)) encode_part(blueprint$parts$fixed, values$fixed, n)
+  if (isS4(fixed)) fixed <- as.matrix(fixed)
+  names <- c(if (blueprint$intercept) "(Intercept)", blueprint$parts$fixed$layout$names)
+  list(
+    x = x,
+    fixed = bind_columns(list(if (blueprint$intercept) rep(1, n), fixed), n, names),
+    offset = if (blueprint$has_offset) total_offset(blueprint$parts, values)
+  )
+}
+
+encode_part <- function(part, values, n) {
+  layout <- part$layout
+  x <- if (isTRUE(part$reader$matrix)) {
+    values[[1L]]
+  } else if (layout$sparse) {
+    encode_sparse(layout, values, n)
+  } else {
+    encode_dense(layout, values, n)
+  }
+  if (!all_finite(x)) abort_not_finite(x, layout$names, if (!isTRUE(part$reader$matrix)) values)
+  x
+}
+
+encode_dense <- function(layout, values, n) {
+  blocks <- values[layout$sources]
+  for (k in seq_along(layout$built)) {
+    plan <- layout$plans[[k]]
+    if (length(plan) == 1L && plan[[1L]]$coding == "numeric") next # Dates and matrices are copied.
+    entries <- term_entries(plan, values, n)
+    block <- double(as.double(n) * entries$width)
+    block[entries$i + (entries$j - 1) * n] <- entries$x
+    blocks[[layout$built[[k]]]] <- block
+  }
+  bind_columns(blocks, n, layout$names)
+}
+
+encode_sparse <- function(layout, values, n) {
+  plans <- lapply(layout$sources, function(slot) list(list(slot = slot, coding = "numeric")))
+  plans[layout$built] <- layout$plans
+  blocks <- lapply(plans, term_entries, values, n)
+  gather <- function(field) unlist(lapply(blocks, `[[`, field))
+  starts <- rep(cumsum(layout$widths) - layout$widths, lengths(lapply(blocks, `[[`, "j")))
+  Matrix::drop0(Matrix::sparseMatrix(
+    i = gather("i"), j = gather("j") + starts, x = gather("x"),
+    dims = c(n, length(layout$names)), dimnames = list(NULL, layout$names)
+  ))
+}
+
+# A block is held as its entries, list(i, j, x, width) in row order, so that a factor with many
+# levels costs one entry for each row.
+term_entries <- function(plan, values, n) {
+  entries <- variable_entries(plan[[1L]], values, n)
+  for (factor in plan[-1L]) {
+    entries <- multiply_entries(entries, variable_entries(factor, values, n), n)
+  }
+  entries
+}
+
+variable_entries <- function(factor, values, n) {
+  x <- values[[factor$slot]]
+  name <- names(values)[[factor$slot]]
+  if (factor$coding == "numeric") {
+    return(matrix_entries(unclass(x), n))
+  }
+  if (factor$coding == "id") {
+    return(matrix_entries(id_codes(x, factor$levels, name), n))
+  }
+  codes <- level_codes(x, factor$levels, name)
+  if (factor$coding == "contrast") {
+    return(matrix_entries(factor$contrasts[codes, , drop = FALSE], n))
+  }
+  width <- length(factor$labels)
+  codes <- codes - (length(factor$levels) - width) # The first level may have no column.
+  if (factor$coding == "cumulative") {
+    i <- rep.int(seq_len(n), codes)
+    j <- sequence(codes)
+  } else {
+    i <- which(codes > 0L)
+    j <- codes[i]
+  }
+  list(i = i, j = j, x = rep(1, length(i)), width = width)
+}
+
+matrix_entries <- function(x, n) {
+  width <- NCOL(x)
+  list(
+    i = rep(seq_len(n), each = width), j = rep.int(seq_len(width), n),
+    x = as.double(if (width > 1L) t(x) else x), width = width
+  )
+}
+
+# Every product of an entry of `a` with an entry of `b` in the same row.
+multiply_entries <- function(a, b, n) {
+  counts <- tabulate(b$i, n)
+  starts <- cumsum(counts) - counts + 1L
+  left <- rep.int(seq_along(a$i), counts[a$i])
+  right <- sequence(counts[a$i], from = starts[a$i])
+  list(
+    i = a$i[left], j = a$j[left] + (b$j[right] - 1L) * a$width, x = a$x[left] * b$x[right],
+    width = a$width * b$width
+  )
+}
+
+total_offset <- function(parts, values) {
+  offsets <- c(values$x[parts$x$offsets], values$fixed[parts$fixed$offsets])
+  total <- 0
+  for (i in seq_along(offsets)) {
+    offset <- offsets[[i]]
+    if (is.factor(offset) || is.character(offset) || NCOL(offset) != 1L) {
+      abort("{.code {names(offsets)[[i]]}} must be one number for each row.")
+    }
+    total <- total + as.double(unclass(offset))
+  }
+  if (!all_finite(total)) abort_not_finite(as.matrix(total), "offset", offsets)
+  total
+}
+
+# The sum needs no temporary; only when it overflows are the extremes looked at.
+all_finite <- function(x) {
+  if (isS4(x)) x <- x@x
+  is.finite(sum(x)) || (is.finite(min(x)) && is.finite(max(x)))
+}
+
+# Blames a variable if one is infinite, and otherwise the column of `x`.
+abort_not_finite <- function(x, names, variables = NULL) {
+  counts <- vapply(variables, function(v) if (is.double(v)) sum(is.infinite(v)) else 0, 0)
+  if (!any(counts > 0)) {
+    counts <- if (isS4(x)) {
+      tabulate(rep(seq_len(ncol(x)), diff(x@p))[!is.finite(x@x)], ncol(x))
+    } else {
+      colSums(!is.finite(x))
+    }
+    names(counts) <- names
+  }
+  count <- counts[counts > 0][1L]
+  abort(c(
+    "Column {.field {names(count)}} has {unname(count)} infinite value{?s}.",
+    i = "Remove those rows, or set the values to NA."
+  ))
+}

@@ -1,0 +1,197 @@
+# A layout says which columns each term becomes. Its blocks are in column order:
+#   sources  for each block, the variable that is copied into it, or the first that it uses
+#   built    the blocks that are not just a copy
+#   plans    for each of those, its factors: list(slot, coding, labels, levels, contrasts)
+
+max_dense_indicators <- 500L
+max_encoded_columns <- 1e7
+
+# `penalised` is TRUE for the kernel's inputs, and FALSE for terms that are coded as in lm().
+plan_layout <- function(part, intercept, penalised, ids = NULL) {
+  if (isTRUE(part$reader$matrix)) {
+    names <- part$reader$inputs
+    return(list(
+      predictors = names, names = names, predictor = seq_along(names),
+      kind = rep("numeric", length(names))
+    ))
+  }
+  terms <- part$spec$terms
+  labels <- names(part$values)
+  main <- lengths(terms) == 1L
+  first <- as.integer(unlist(terms))[cumsum(lengths(terms)) - lengths(terms) + 1L]
+  predictors <- labels[first]
+  predictors[!main] <- vapply(terms[!main], function(term) paste(labels[term], collapse = ":"), "")
+
+  id_terms <- find_id_terms(ids, predictors, main)
+  ordinary <- !seq_along(terms) %in% id_terms | predictors %in% ids$plain
+  built <- which(ordinary & (!main | first %in% part$special))
+  plans <- c(
+    lapply(id_terms, function(i) plan_id(first[[i]], part$values, ids$levels[[predictors[[i]]]])),
+    plan_terms(part, built, which(ordinary), intercept, penalised)
+  )
+  # An id column comes before the ordinary columns of the same term.
+  block_terms <- c(id_terms, which(ordinary))
+  position <- seq_along(block_terms)
+  if (length(id_terms) > 0L) position <- order(order(block_terms))
+  built <- position[c(seq_along(id_terms), length(id_terms) + match(built, which(ordinary)))]
+  block_terms[position] <- block_terms
+  sources <- first[block_terms]
+  layout <- list(predictors = predictors, sources = sources, built = built, plans = plans)
+  describe_columns(layout, block_terms, penalised)
+}
+
+find_id_terms <- function(ids, predictors, main) {
+  if (is.null(ids)) {
+    return(integer())
+  }
+  names <- unique(names(ids$levels))
+  terms <- which(main)[match(names, predictors[main])]
+  if (anyNA(terms)) {
+    abort(c(
+      "The id column {.field {names[is.na(terms)][[1L]]}} is not one of the predictors.",
+      i = "Add it to the formula or to {.arg x}, as a term of its own."
+    ))
+  }
+  terms
+}
+
+plan_id <- function(slot, values, ids) {
+  name <- names(values)[[slot]]
+  if (NCOL(values[[slot]]) != 1L) abort("The id column {.field {name}} can't be a matrix.")
+  list(list(slot = slot, coding = "id", labels = name, levels = ids))
+}
+
+plan_terms <- function(part, built, ordinary, intercept, penalised) {
+  if (length(built) == 0L) {
+    return(list())
+  }
+  values <- part$values
+  terms <- part$spec$terms
+  levels <- vector("list", length(values))
+  for (slot in intersect(part$special, unlist(terms[built]))) {
+    if (is_categorical(values[[slot]])) {
+      levels[[slot]] <- observed_levels(values[[slot]], names(values)[[slot]])
+    }
+  }
+  categorical <- lengths(levels) > 0L
+  margins <- part$spec$margins
+  if (!intercept) margins <- absorb_constant(margins, terms, built, categorical)
+
+  lapply(built, function(i) {
+    lapply(seq_along(terms[[i]]), function(j) {
+      slot <- terms[[i]][[j]]
+      name <- names(values)[[slot]]
+      if (!categorical[[slot]]) {
+        return(list(slot = slot, coding = "numeric", labels = numeric_labels(values[[slot]], name)))
+      }
+      reduced <- margins[[i]][[j]]
+      as_in_lm <- !penalised ||
+        (reduced && !is_spanned(terms[[i]][-j], terms[ordinary[ordinary < i]], categorical))
+      code <- if (as_in_lm) contrast_coding else kernel_coding
+      coding <- code(values[[slot]], levels[[slot]], name, reduced)
+      c(list(slot = slot, levels = levels[[slot]]), coding)
+    })
+  })
+}
+
+# Without an intercept, lm() gives the first factor a column for every level.
+absorb_constant <- function(margins, terms, candidates, categorical) {
+  for (i in candidates) {
+    if (any(categorical[terms[[i]]])) {
+      margins[[i]][[which.max(categorical[terms[[i]]])]] <- FALSE
+      break
+    }
+  }
+  margins
+}
+
+# Whether earlier terms span the product of the variables in `margin`. lm() assumes so whenever
+# one contains them, as x:z does for the x of x:f. Where it is not so, a column for every level
+# would span more than lm() does.
+is_spanned <- function(margin, earlier, categorical) {
+  if (length(margin) == 0L) {
+    return(TRUE)
+  }
+  for (term in earlier) {
+    if (all(margin %in% term) && all(categorical[term[!term %in% margin]])) {
+      return(TRUE)
+    }
+  }
+  FALSE
+}
+
+numeric_labels <- function(x, name) {
+  if (NCOL(x) == 1L) name else paste0(name, fill_names(colnames(x), ncol(x), ""), recycle0 = TRUE)
+}
+
+# `reduced` says that other columns span what the first level would add.
+kernel_coding <- function(x, levels, name, reduced) {
+  if (is.ordered(x)) {
+    if (reduced && length(levels) > 1L) levels <- levels[-1L]
+    list(coding = "cumulative", labels = paste0(name, ">=", levels))
+  } else {
+    if (reduced && is.logical(x)) levels <- levels[-1L]
+    list(coding = "indicator", labels = paste0(name, levels))
+  }
+}
+
+contrast_coding <- function(x, levels, name, reduced) {
+  if (!reduced) {
+    return(list(coding = "indicator", labels = paste0(name, levels)))
+  }
+  if (length(levels) < 2L) {
+    abort(c(
+      "Column {.field {name}} has the single level {.val {levels}}, so it has no contrasts.",
+      i = "Leave that term out."
+    ))
+  }
+  own <- if (nlevels(x) == length(levels)) attr(x, "contrasts")
+  if (is.null(own) && identical(getOption("contrasts")[[1L + is.ordered(x)]], "contr.treatment")) {
+    return(list(coding = "indicator", labels = paste0(name, levels[-1L])))
+  }
+  template <- new_factor(integer(), levels, c(if (is.ordered(x)) "ordered", "factor"))
+  attr(template, "contrasts") <- own
+  contrasts <- withCallingHandlers(stats::contrasts(template), error = function(error) {
+    abort(c("Can't make contrasts for {.field {name}}.", x = "{conditionMessage(error)}"))
+  })
+  labels <- paste0(name, matrix_names(contrasts, ""))
+  list(coding = "contrast", labels = labels, contrasts = unname(contrasts))
+}
+
+# Adds each column's name, kind and predictor, and decides on the storage.
+describe_columns <- function(layout, block_terms, penalised) {
+  layout$names <- layout$predictors[block_terms]
+  layout$widths <- rep(1L, length(block_terms))
+  kinds <- rep("numeric", length(block_terms))
+  if (length(layout$built) > 0L) {
+    names <- as.list(layout$names)
+    names[layout$built] <- Map(plan_names, layout$plans, layout$names[layout$built])
+    layout$names <- unlist(names)
+    layout$widths <- lengths(names)
+    kinds[layout$built] <- vapply(layout$plans, plan_kind, "")
+  }
+  layout$predictor <- rep(block_terms, layout$widths)
+  layout$kind <- rep(kinds, layout$widths)
+  indicators <- sum(layout$kind == "indicator")
+  layout$sparse <- penalised && indicators > max(max_dense_indicators, length(layout$kind) / 2)
+  layout
+}
+
+# The first variable varies fastest, as in model.matrix().
+plan_names <- function(plan, predictor) {
+  labels <- lapply(plan, `[[`, "labels")
+  width <- prod(lengths(labels))
+  if (width > max_encoded_columns) {
+    abort(c(
+      "The term {.field {predictor}} would have {format(width, big.mark = ',')} columns.",
+      i = "Use {.code interaction(..., drop = TRUE)} to keep only the combinations that occur."
+    ))
+  }
+  Reduce(function(a, b) paste(a, rep(b, each = length(a)), sep = ":", recycle0 = TRUE), labels)
+}
+
+plan_kind <- function(plan) {
+  codings <- vapply(plan, `[[`, "", "coding")
+  kinds <- c("id", "numeric", "cumulative")
+  c(kinds[kinds %in% codings], "indicator")[[1L]]
+}

@@ -1,0 +1,197 @@
+# Reading variables. The kernel's inputs, the fixed terms and the response are each a "part":
+#   values  a named list of columns: the model's variables, then the raw variables that only
+#           transforms read. A numeric matrix given as `x` or `fixed` is a single entry.
+#   reader  what read_new() needs to get the same values from new data
+#   spec    the terms, which index the values
+
+# `n` is NULL for the response, which sets the number of rows.
+read_part <- function(spec, data, env, n = NULL) {
+  bare <- find_columns(spec$names, data, env)
+  sources <- lapply(spec$calls, transform_sources, data, env)
+  results <- sources
+  for (i in seq_along(sources)) {
+    value <- evaluate_transform(spec$calls[[i]], sources[[i]], env)
+    results[i] <- list(standardise_column(value))
+  }
+  names(results) <- vapply(spec$calls, deparse_label, "")
+  part <- new_part(c(bare, results), spec, n)
+  if (length(sources) == 0L) part else add_transforms(part, sources, names(data), env)
+}
+
+new_part <- function(values, spec, n = NULL) {
+  special <- which(!are_plain_numbers(values))
+  prototypes <- vector("list", length(values))
+  for (i in special) {
+    values[i] <- list(standardise_column(values[[i]]))
+    check_encodable(values[[i]], names(values)[[i]])
+    prototypes[[i]] <- take_rows(values[[i]], 0L)
+  }
+  n <- n %||% NROW(values[[1L]])
+  check_rows(values, special, n, "the response")
+  reader <- list(
+    inputs = spec$names, slots = seq_along(spec$names), n_variables = length(values),
+    prototypes = prototypes
+  )
+  list(values = values, reader = reader, spec = spec, special = special, n = n)
+}
+
+# `special` says which columns may be something other than a vector.
+check_rows <- function(columns, special, n, reference) {
+  rows <- lengths(columns, use.names = FALSE)
+  for (i in special) rows[[i]] <- NROW(columns[[i]])
+  if (any(rows != n)) {
+    wrong <- which.max(rows != n)
+    abort(c(
+      "{.field {names(columns)[[wrong]]}} has {rows[[wrong]]} row{?s}, but {reference} has {n}.",
+      i = "Every variable needs one value for each row."
+    ))
+  }
+}
+
+find_columns <- function(names, data, env) {
+  positions <- match(names, names(data))
+  check_unambiguous(names, names(data), "data")
+  columns <- if (is.null(data)) vector("list", length(names)) else .subset(data, positions)
+  for (i in which(is.na(positions))) {
+    columns[[i]] <- find_variable(names[[i]], env) %||% abort_not_found(names[[i]])
+  }
+  names(columns) <- names
+  columns
+}
+
+abort_not_found <- function(name) {
+  abort(c(
+    "Can't find {.field {name}} in {.arg data} or in the formula's environment.",
+    i = "Check its spelling, or add the column to {.arg data}."
+  ))
+}
+
+check_unambiguous <- function(wanted, available, arg) {
+  if (anyDuplicated.default(available) == 0L) {
+    return()
+  }
+  repeated <- intersect(wanted, available[duplicated(available)])
+  if (length(repeated) > 0L) {
+    abort(c(
+      "{.arg {arg}} has more than one column named {.field {repeated[[1L]]}}.",
+      i = "Give the columns distinct names."
+    ))
+  }
+}
+
+# The variables that a call names, wherever they are found.
+transform_sources <- function(call, data, env) {
+  names <- as.character(free_names(call)$variables)
+  found <- names %in% names(data)
+  for (i in which(!found)) found[[i]] <- !is.null(find_variable(names[[i]], env))
+  lapply(find_columns(names[found], data, env), standardise_column)
+}
+
+# A source with a value for each row must come with new data; any other is a constant to keep.
+add_transforms <- function(part, sources, data_names, env) {
+  reader <- part$reader
+  inputs <- constants <- list()
+  for (i in seq_along(sources)) {
+    by_row <- vapply(sources[[i]], function(x) NROW(x) == part$n && !is.environment(x), NA)
+    given <- sources[[i]][!by_row & names(sources[[i]]) %in% data_names]
+    slot <- length(part$spec$names) + i
+    scope <- if (length(given) > 0L) list2env(given, parent = env) else env
+    transform <- learn_transform(
+      part$spec$calls[[i]], part$values[[slot]], sources[[i]][by_row], scope
+    )
+    reader$transforms[[i]] <- c(transform, list(slot = slot, label = names(part$values)[[slot]]))
+    inputs[transform$reads] <- sources[[i]][by_row]
+    if (transform$replayable) constants[names(given)] <- given
+  }
+  replayable <- vapply(reader$transforms, `[[`, NA, "replayable")
+  named <- c(part$spec$calls[replayable], lapply(part$spec$calls[!replayable], without_variables))
+  reader$env <- capture_environment(named, env, names(inputs), constants)
+
+  extra <- inputs[!names(inputs) %in% reader$inputs]
+  reader$inputs <- c(reader$inputs, names(extra))
+  reader$slots <- c(reader$slots, length(part$values) + seq_along(extra))
+  reader$prototypes <- c(reader$prototypes, vector("list", length(extra)))
+  reader$prototypes[reader$slots[match(names(inputs), reader$inputs)]] <-
+    lapply(inputs, take_rows, 0L)
+  part$values <- c(part$values, extra)
+  part$reader <- reader
+  part
+}
+
+# Keeps the functions of a call that will not be replayed, for update(), but none of its data.
+without_variables <- function(call) {
+  call("function", as.pairlist(sapply(all.vars(call), function(name) NULL, simplify = FALSE)), call)
+}
+
+# The model's variables of a part for new rows. `table` comes from as_table().
+read_new <- function(reader, table, arg) {
+  positions <- locate_columns(reader, table$names, length(table$columns), arg)
+  values <- vector("list", length(reader$prototypes))
+  values[reader$slots] <- .subset(table$columns, positions)
+  labels <- character(length(values))
+  labels[reader$slots] <- reader$inputs
+  typed <- !vapply(reader$prototypes, is.null, NA)
+  special <- reader$slots[typed[reader$slots] | !are_plain_numbers(values[reader$slots])]
+  for (i in special) values[[i]] <- conform_value(values[[i]], reader, i, labels[[i]])
+  names(values) <- labels
+  inputs <- values[reader$slots]
+  check_rows(inputs, match(special, reader$slots), table$n, "the new data")
+
+  for (transform in reader$transforms) {
+    label <- transform$label
+    value <- replay_transform(transform, inputs[transform$reads], reader$env, table$n, label)
+    values[[transform$slot]] <- conform_value(value, reader, transform$slot, label)
+    names(values)[[transform$slot]] <- label
+    check_rows(values[transform$slot], 1L, table$n, "the new data")
+  }
+  values[seq_len(reader$n_variables)]
+}
+
+conform_value <- function(x, reader, slot, name) {
+  if (slot %in% reader$id_slots) {
+    x <- standardise_column(x)
+    check_encodable(x, name)
+    return(x)
+  }
+  conform_column(x, reader$prototypes[[slot]] %||% double(), name)
+}
+
+# By name, unless the training input or the new one has no names.
+locate_columns <- function(reader, names, width, arg) {
+  if (!is.null(names) && !isTRUE(reader$unnamed)) {
+    return(match_columns(reader$inputs, names, arg))
+  }
+  if (!is.null(names) && all(reader$inputs %in% names) && width == length(reader$inputs)) {
+    return(match(reader$inputs, names))
+  }
+  wanted <- length(reader$inputs)
+  if (width != wanted && wanted > 0L) {
+    abort(c(
+      "{.arg {arg}} has {width} column{?s}, but the model needs {wanted}.",
+      i = "Without names on both sides, columns are matched by position."
+    ))
+  }
+  seq_len(wanted)
+}
+
+match_columns <- function(wanted, available, arg) {
+  if (identical(wanted, available)) {
+    return(seq_along(wanted))
+  }
+  positions <- match(wanted, available)
+  if (anyNA(positions)) {
+    absent <- wanted[is.na(positions)]
+    abort(c(
+      "{.arg {arg}} is missing {length(absent)} column{?s}: {.field {utils::head(absent, 10L)}}.",
+      i = "It needs every variable that the model was fitted with, under the same name."
+    ))
+  }
+  check_unambiguous(wanted, available, arg)
+  if (anyDuplicated.default(wanted) > 0L) {
+    abort(c(
+      "The training data had more than one column named {.field {wanted[anyDuplicated(wanted)]}}.",
+      i = "Give {.arg {arg}} the same column names in the same order."
+    ))
+  }
+  positions
+}

@@ -1,0 +1,143 @@
+# Transforms are the calls in a formula. Each is stored in a form that gives a new row the same
+# value whatever rows come with it, or is marked as having no such form.
+
+elementwise_functions <- c(
+  "(", "+", "-", "*", "/", "^", "%%", "%/%", "<", "<=", ">", ">=", "==", "!=", "!", "&", "|",
+  "I", "offset", "cbind", "abs", "sign", "sqrt", "exp", "expm1", "log", "log1p", "log2", "log10",
+  "sin", "cos", "tan", "tanh", "floor", "ceiling", "round", "pmin", "pmax", "is.na"
+)
+
+evaluate_transform <- function(call, inputs, env) {
+  withCallingHandlers(eval(call, inputs, env), error = function(error) {
+    abort(c("Can't compute {.code {deparse_label(call)}}.", x = "{conditionMessage(error)}"))
+  })
+}
+
+deparse_label <- function(call) {
+  paste(deparse(call, width.cutoff = 500L), collapse = " ")
+}
+
+# NULL on failure. The warnings were given when the whole transform was evaluated.
+try_quietly <- function(expr) {
+  tryCatch(suppressWarnings(expr), error = function(error) NULL)
+}
+
+# `inputs` holds the row variables that the call reads, and `value` its result on them.
+learn_transform <- function(call, value, inputs, env) {
+  transform <- list(call = call, reads = names(inputs), replayable = length(inputs) > 0L)
+  if (!transform$replayable || is_elementwise(call, inputs, env)) {
+    return(transform)
+  }
+  frozen <- freeze_arguments(call, inputs, env, NROW(value))
+  transform$call <- freeze_parameters(frozen, value)
+  self_contained <- !identical(transform$call, frozen) ||
+    (length(call) == 2L && call_name(call) %in% c("factor", "as.factor"))
+  trusted <- self_contained && all(vapply(as.list(frozen)[-1L], is_elementwise, NA, inputs, env))
+  transform$replayable <- trusted || rows_are_independent(transform$call, value, inputs, env)
+  transform
+}
+
+# Whether an expression is known to treat each row alone, without trying it.
+is_elementwise <- function(expr, inputs, env) {
+  if (!is.call(expr)) {
+    return(if (is.name(expr)) as.character(expr) %in% names(inputs) else length(expr) == 1L)
+  }
+  name <- call_name(expr)
+  name %in% elementwise_functions &&
+    is_standard(name, get0(name, envir = env, mode = "function")) &&
+    !any(vapply(inputs, is.object, NA)) && # The units of a time difference depend on all rows.
+    all(vapply(as.list(expr)[-1L], is_elementwise, NA, inputs, env))
+}
+
+# Replaces summaries of the training columns, such as mean(x), by their values.
+freeze_arguments <- function(call, inputs, env, n) {
+  if (call_name(call) %in% c("function", "{", "~", "quote", "with", "local")) {
+    return(call) # Names inside these need not mean the columns.
+  }
+  for (i in seq_along(call)[-1L]) {
+    if (!is.call(call[[i]]) || !any(all.vars(call[[i]]) %in% names(inputs))) next
+    if (is_elementwise(call[[i]], inputs, env)) next
+    value <- try_quietly(eval(call[[i]], inputs, env))
+    is_summary <- is.atomic(value) && length(value) > 0L && NROW(value) < n
+    call[[i]] <- if (is_summary) {
+      value
+    } else {
+      freeze_parameters(freeze_arguments(call[[i]], inputs, env, n), value)
+    }
+  }
+  call
+}
+
+# Writes what poly(), scale() or a spline learned from the training rows into its call.
+freeze_parameters <- function(call, value) {
+  if (call_name(call) == "scale" && is.matrix(value)) {
+    call <- try_quietly(match.call(scale, call)) %||% call
+    call$center <- attr(value, "scaled:center") %||% FALSE
+    call$scale <- attr(value, "scaled:scale") %||% FALSE
+    return(call)
+  }
+  if (!is.object(value) || is.factor(value)) {
+    return(call)
+  }
+  try_quietly(stats::makepredictcall(value, call)) %||% call
+}
+
+# Tries the call on a few rows by themselves. The extremes are among them because a transform
+# that clips at a quantile changes no others.
+rows_are_independent <- function(call, value, inputs, env) {
+  n <- NROW(value)
+  extremes <- lapply(Filter(is_plain_number, inputs), function(x) {
+    c(which.min(x), which.max(x), if (anyNA(x)) which.max(is.na(x)))
+  })
+  singles <- unique(c(1L, (n + 1L) %/% 2L, n, unlist(extremes)))
+  several <- unique(round(seq(n, n %/% 3L + 1L, length.out = min(n, 200L))))
+  agrees <- vapply(c(as.list(singles), list(several)), function(rows) {
+    alone <- try_quietly(evaluate_rows(call, lapply(inputs, take_rows, rows), env, length(rows)))
+    if (is.null(alone)) NA else same_values(alone, take_rows(value, rows))
+  }, NA)
+  !all(is.na(agrees)) && all(agrees, na.rm = TRUE)
+}
+
+same_values <- function(new, old) {
+  new <- try_quietly(conform_column(new, take_rows(old, 0L), ""))
+  if (is_categorical(old)) {
+    return(identical(as.character(new), as.character(old)))
+  }
+  isTRUE(all.equal(as.vector(unclass(old)), as.vector(unclass(new)), check.attributes = FALSE))
+}
+
+# A single row is doubled, since poly(a, b) would take a `b` of length one for the degree.
+evaluate_rows <- function(call, inputs, env, n) {
+  if (n != 1L) {
+    return(standardise_column(eval(call, inputs, env)))
+  }
+  value <- standardise_column(eval(call, lapply(inputs, take_rows, c(1L, 1L)), env))
+  if (NROW(value) == 2L) take_rows(value, 1L) else value
+}
+
+replay_transform <- function(transform, inputs, env, n, label) {
+  if (!transform$replayable) {
+    abort(c(
+      "Can't compute {.code {label}} for new rows: it is not a function of each row alone.",
+      i = "Compute it as a column of the data, then fit and predict with that column."
+    ))
+  }
+  if (n == 0L) {
+    return(logical())
+  }
+  if (!anyNA(inputs, recursive = TRUE)) {
+    return(replay_rows(transform$call, inputs, env, n, label))
+  }
+  # Some transforms give a value for NA, and some, such as splines, may fail on it.
+  try_quietly(evaluate_rows(transform$call, inputs, env, n)) %||% {
+    rows <- which(!missing_rows(inputs, n))
+    value <- replay_transform(transform, lapply(inputs, take_rows, rows), env, length(rows), label)
+    take_rows(value, match(seq_len(n), rows))
+  }
+}
+
+replay_rows <- function(call, inputs, env, n, label) {
+  withCallingHandlers(evaluate_rows(call, inputs, env, n), error = function(error) {
+    abort(c("Can't compute {.code {label}} for the new rows.", x = "{conditionMessage(error)}"))
+  })
+}

@@ -1,0 +1,225 @@
+# The types of column, and how a new column is brought to the type it had in training.
+
+is_plain_number <- function(x) is.numeric(x) && is.null(attributes(x))
+
+# Vectorised, because most columns are plain and there may be tens of thousands.
+are_plain_numbers <- function(columns) {
+  plain <- lengths(lapply(columns, attributes), use.names = FALSE) == 0L
+  plain & vapply(columns, is.numeric, NA, USE.NAMES = FALSE)
+}
+
+is_categorical <- function(x) {
+  is.factor(x) || is.character(x) || (is.logical(x) && is.null(dim(x)))
+}
+
+new_factor <- function(codes, levels, class = "factor") {
+  attr(codes, "levels") <- levels
+  class(codes) <- class
+  codes
+}
+
+# Worded to follow "holds" in a message. NA for a column that cannot be encoded.
+column_type <- function(x) {
+  if (!typeof(x) %in% c("double", "integer", "logical", "character") || length(dim(x)) > 2L) {
+    NA_character_
+  } else if (is.factor(x) || is.character(x)) {
+    if (is.null(dim(x))) "text or a factor" else NA_character_
+  } else if (inherits(x, "Date")) {
+    "dates"
+  } else if (inherits(x, "POSIXct")) {
+    "date-times"
+  } else if (inherits(x, "difftime")) {
+    "time differences"
+  } else if (is_categorical(x)) {
+    "logical values"
+  } else {
+    "numbers"
+  }
+}
+
+check_encodable <- function(x, name) {
+  if (is.na(column_type(x))) {
+    found <- if (is.object(x) && !inherits(x, "AsIs")) class(x)[[1L]] else typeof(x)
+    if (is.array(x)) found <- paste(found, "array")
+    abort(c(
+      "Column {.field {name}} has type {.cls {found}}, which can't be used in a model.",
+      i = if (isS4(x)) {
+        "Pass a sparse matrix as {.arg x} in {.code kernridge(x, y)}."
+      } else {
+        "Convert it to numbers or a factor, or leave it out."
+      }
+    ))
+  }
+}
+
+# Removes the representations whose underlying vector is not the value.
+standardise_column <- function(x) {
+  if (inherits(x, "POSIXlt")) {
+    as.POSIXct(x)
+  } else if (inherits(x, "integer64")) {
+    from_integer64(x)
+  } else if (length(dim(x)) == 1L) {
+    c(x)
+  } else if (is.matrix(x) && ncol(x) == 1L && is.character(x)) {
+    as.vector(x)
+  } else {
+    x
+  }
+}
+
+# Past 2^53 a double is rounded, which would merge ids, so those keep their digits as names.
+from_integer64 <- function(x) {
+  if (!requireNamespace("bit64", quietly = TRUE)) {
+    abort("Install the {.pkg bit64} package to use {.cls integer64} columns.")
+  }
+  values <- as.vector(suppressWarnings(as.double(x)))
+  dim(values) <- dim(x)
+  if (is.null(dim(x)) && any(abs(values) >= 2^53, na.rm = TRUE)) {
+    names(values) <- as.character(x)
+    class(values) <- c("kernridge_long", "AsIs")
+  }
+  values
+}
+
+take_rows <- function(x, rows) {
+  if (length(dim(x)) == 2L) x[rows, , drop = FALSE] else x[rows]
+}
+
+# Ids are matched as text, in which 100000 must not become "1e+05".
+id_text <- function(x) {
+  if (inherits(x, "kernridge_long")) {
+    return(names(x))
+  }
+  if (!is.numeric(x)) {
+    return(as.character(x))
+  }
+  x <- as.double(unclass(x)) + 0 # Adding zero turns -0 into 0.
+  ifelse(x == round(x), sprintf("%.0f", x), as.character(x))
+}
+
+# The levels that occur. Text is sorted by code point, which no locale changes.
+observed_levels <- function(x, name) {
+  if (is.factor(x)) {
+    return(levels(x)[tabulate(x, nlevels(x)) > 0L])
+  }
+  if (is.logical(x)) {
+    return(c("FALSE", "TRUE"))
+  }
+  levels <- unique(enc2utf8(as.vector(unclass(x))))
+  check_not_numbers(levels, name)
+  levels[order(levels, method = "radix")]
+}
+
+# A few whole numbers are plausible as labels; many, or fractions, are a column read wrongly.
+check_not_numbers <- function(levels, name) {
+  if (length(levels) < 5L) {
+    return()
+  }
+  numbers <- suppressWarnings(as.numeric(iconv(levels, "UTF-8", "ASCII", sub = "?")))
+  many <- length(levels) > 12L || any(numbers != round(numbers), na.rm = TRUE)
+  if (many && mean(is.na(numbers)) <= 0.2) {
+    others <- utils::head(levels[is.na(numbers)], 3L)
+    abort(c(
+      "Column {.field {name}} looks like numbers read as text: {length(levels)} distinct values.",
+      x = if (length(others) > 0L) "Values that are not numbers include {.val {others}}.",
+      i = "Convert it with {.code as.numeric()}, or with {.code factor()} if they are labels."
+    ))
+  }
+}
+
+# The position of each value among the levels; NA where it is missing.
+level_codes <- function(x, levels, name) {
+  codes <- if (is.factor(x)) {
+    match(levels(x), levels)[as.integer(x)]
+  } else if (is.logical(x)) {
+    match(c("FALSE", "TRUE"), levels)[x + 1L]
+  } else {
+    match(as.vector(unclass(x)), levels)
+  }
+  if (anyNA(codes) && any(is.na(codes) & !is.na(x))) {
+    unseen <- unique(as.character(x[is.na(codes) & !is.na(x)]))
+    abort(c(
+      "Column {.field {name}} has {length(unseen)} level{?s} not seen in training.",
+      x = "New: {.val {utils::head(unseen, 5L)}}.",
+      i = "Remove those rows, set them to NA, or recode them to a known level."
+    ))
+  }
+  codes
+}
+
+id_codes <- function(x, ids, name) {
+  codes <- match(id_text(x), ids)
+  # Names given to a matrix as numbers were spelt by as.character().
+  if (anyNA(codes)) codes[is.na(codes)] <- match(as.character(x[is.na(codes)]), ids)
+  if (anyNA(codes)) {
+    unknown <- unique(id_text(x)[is.na(codes)])
+    abort(c(
+      "Column {.field {name}} has {length(unknown)} id{?s} that the kernel's matrix lacks.",
+      x = "Unknown: {.val {utils::head(unknown, 5L)}}.",
+      i = "Every id must be among the row names of the matrix in {.fn kernel_lookup}."
+    ))
+  }
+  codes
+}
+
+# `prototype` is the training column with no rows.
+conform_column <- function(x, prototype, name) {
+  x <- standardise_column(x)
+  type <- column_type(prototype)
+  if (is.na(type)) {
+    return(x)
+  }
+  if (is.logical(x) && all(is.na(x))) {
+    x <- take_rows(prototype, rep(NA_integer_, NROW(x)))
+  }
+  if (!identical(column_type(x), type)) abort_changed_type(x, type, name)
+  switch(type,
+    "text or a factor" = conform_levels(x, prototype),
+    "numbers" = conform_numbers(x, prototype, name),
+    "date-times" = `attr<-`(x, "tzone", attr(prototype, "tzone")),
+    "time differences" = as.difftime(as.double(x, units(prototype)), units = units(prototype)),
+    x
+  )
+}
+
+abort_changed_type <- function(x, type, name) {
+  check_encodable(x, name)
+  abort(c(
+    "Column {.field {name}} holds {column_type(x)}, but held {type} in training.",
+    i = if (type == "numbers" && is.character(x)) {
+      "If these are numbers read as text, convert them with {.code as.numeric()}."
+    } else {
+      "Convert it to the type that it had in training."
+    }
+  ))
+}
+
+# The training levels come first, so a transform that reads a factor's codes sees the same ones.
+conform_levels <- function(x, prototype) {
+  if (!is.factor(prototype)) {
+    return(if (is.factor(x)) as.character(x) else x)
+  }
+  known <- levels(prototype)
+  if (identical(levels(x), known) && identical(class(x), class(prototype)) && !anyNA(known)) {
+    return(x)
+  }
+  text <- if (is.factor(x)) as.character(x) else as.vector(unclass(x))
+  levels <- unique(c(known, text[!is.na(text)]))
+  new_factor(match(text, levels), levels, class(prototype))
+}
+
+conform_numbers <- function(x, prototype, name) {
+  if (NCOL(x) != NCOL(prototype)) {
+    abort("{.field {name}} has {NCOL(x)} column{?s}, but had {NCOL(prototype)} in training.")
+  }
+  if (NCOL(x) > 1L && !is.null(colnames(x)) && !is.null(colnames(prototype))) {
+    positions <- match_columns(matrix_names(prototype), matrix_names(x), name)
+    return(x[, positions, drop = FALSE])
+  }
+  # factor() spells 100000L and 100000 differently.
+  if (is_plain_number(x) && typeof(x) != typeof(prototype)) {
+    whole <- is.integer(prototype) && all(x == round(x) & abs(x) < 2^31, na.rm = TRUE)
+    x <- if (whole) as.integer(x) else as.double(x)
+  }
+  x
+}
