@@ -34,7 +34,7 @@ find_variable <- function(name, env) {
 }
 
 copy_bindings <- function(free, from, to, copies) {
-  for (name in union(free$variables, free$functions)) {
+  for (name in c(free$variables, free$functions)) {
     if (exists(name, envir = to, inherits = FALSE)) next
     mode <- if (name %in% free$variables) "any" else "function"
     value <- get_quietly(name, from, mode)
@@ -55,9 +55,12 @@ get_quietly <- function(name, env, mode) {
 
 # Whether every R process has this binding.
 is_standard <- function(name, value) {
-  is.function(value) && identical(value, get0(name, envir = asNamespace("stats"))) &&
-    (is.primitive(value) || environmentName(environment(value)) %in% c("base", "stats")) &&
-    identical(value, get0(name, envir = globalenv(), mode = "function"))
+  if (!is.function(value)) {
+    return(FALSE)
+  }
+  identical(value, baseenv()[[name]]) ||
+    (identical(environment(value), environment(stats::lm)) &&
+      identical(value, get0(name, envir = globalenv())))
 }
 
 # A copy of a value whose closures hold only what they use. `copies` pairs each environment met
@@ -94,22 +97,22 @@ environment_copy <- function(env, copies) {
 free_names <- function(expr, bound = NULL) {
   found <- new.env(hash = FALSE)
   visit_names(expr, bound, found)
-  list(variables = unique(found$variables), functions = unique(found$functions))
+  list(variables = found$variables, functions = found$functions)
 }
 
 # Records free names in `found`, and returns the names that are certainly bound afterwards.
 visit_names <- function(expr, bound, found) {
   if (is.name(expr)) {
     name <- as.character(expr)
-    if (nzchar(name) && !name %in% bound) found$variables <- c(found$variables, name)
+    if (!name %in% c("", bound, found$variables)) found$variables <- c(found$variables, name)
   }
   if (!is.call(expr)) {
     return(bound)
   }
-  parts <- as.list(expr)
+  parts <- as.vector(expr, "list")
   head <- if (is.name(parts[[1L]])) as.character(parts[[1L]]) else ""
   # A call skips bindings that are not functions, so a local name does not hide one.
-  if (nzchar(head)) found$functions <- c(found$functions, head)
+  if (!head %in% c("", found$functions)) found$functions <- c(found$functions, head)
   switch(head,
     "::" = ,
     ":::" = NULL,

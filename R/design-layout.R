@@ -68,7 +68,7 @@ plan_terms <- function(part, built, ordinary, intercept, penalised) {
   values <- part$values
   terms <- part$spec$terms
   levels <- vector("list", length(values))
-  for (slot in intersect(part$special, unlist(terms[built]))) {
+  for (slot in part$special[part$special %in% unlist(terms[built])]) {
     if (is_categorical(values[[slot]])) {
       levels[[slot]] <- observed_levels(values[[slot]], names(values)[[slot]])
     }
@@ -77,20 +77,28 @@ plan_terms <- function(part, built, ordinary, intercept, penalised) {
   margins <- part$spec$margins
   if (!intercept) margins <- absorb_constant(margins, terms, built, categorical)
 
-  lapply(built, function(i) {
-    lapply(seq_along(terms[[i]]), function(j) {
-      slot <- terms[[i]][[j]]
-      name <- names(values)[[slot]]
-      if (!categorical[[slot]]) {
-        return(list(slot = slot, coding = "numeric", labels = numeric_labels(values[[slot]], name)))
-      }
-      reduced <- margins[[i]][[j]]
-      as_in_lm <- !penalised ||
-        (reduced && !is_spanned(terms[[i]][-j], terms[ordinary[ordinary < i]], categorical))
-      code <- if (as_in_lm) contrast_coding else kernel_coding
-      coding <- code(values[[slot]], levels[[slot]], name, reduced)
-      c(list(slot = slot, levels = levels[[slot]]), coding)
-    })
+  plans <- vector("list", length(built))
+  as_in_lm <- !penalised
+  for (k in seq_along(built)) {
+    i <- built[[k]]
+    reduced <- margins[[i]] & categorical[terms[[i]]]
+    as_in_lm <- as_in_lm ||
+      lacks_margin(terms[[i]], reduced, terms[ordinary[ordinary < i]], categorical)
+    code <- if (as_in_lm) contrast_coding else kernel_coding
+    plans[[k]] <- plan_term(terms[[i]], reduced, values, levels, code)
+  }
+  plans
+}
+
+plan_term <- function(term, reduced, values, levels, code) {
+  lapply(seq_along(term), function(j) {
+    slot <- term[[j]]
+    x <- values[[slot]]
+    name <- names(values)[[slot]]
+    if (is.null(levels[[slot]])) {
+      return(list(slot = slot, coding = "numeric", labels = numeric_labels(x, name)))
+    }
+    c(list(slot = slot, levels = levels[[slot]]), code(x, levels[[slot]], name, reduced[[j]]))
   })
 }
 
@@ -105,15 +113,17 @@ absorb_constant <- function(margins, terms, candidates, categorical) {
   margins
 }
 
-# Whether earlier terms span the product of the variables in `margin`. lm() assumes so whenever
-# one contains them, as x:z does for the x of x:f. Where it is not so, a column for every level
-# would span more than lm() does.
-is_spanned <- function(margin, earlier, categorical) {
-  if (length(margin) == 0L) {
-    return(TRUE)
+# lm() drops a level of f from x:f whenever an earlier term contains x, even one like x:z that
+# does not span it. A column for every level would then span more than lm() does, so from such a
+# term on, lm()'s own contrasts are used.
+lacks_margin <- function(term, reduced, earlier, categorical) {
+  if (length(term) == 1L) {
+    return(FALSE)
   }
-  for (term in earlier) {
-    if (all(margin %in% term) && all(categorical[term[!term %in% margin]])) {
+  for (j in which(reduced)) {
+    margin <- term[-j]
+    spans <- function(other) all(margin %in% other) && all(categorical[other] | other %in% margin)
+    if (is.na(Position(spans, earlier))) {
       return(TRUE)
     }
   }
@@ -160,25 +170,30 @@ contrast_coding <- function(x, levels, name, reduced) {
 
 # Adds each column's name, kind and predictor, and decides on the storage.
 describe_columns <- function(layout, block_terms, penalised) {
-  layout$names <- layout$predictors[block_terms]
-  layout$widths <- rep(1L, length(block_terms))
-  kinds <- rep("numeric", length(block_terms))
-  if (length(layout$built) > 0L) {
-    names <- as.list(layout$names)
-    names[layout$built] <- Map(plan_names, layout$plans, layout$names[layout$built])
-    layout$names <- unlist(names)
-    layout$widths <- lengths(names)
-    kinds[layout$built] <- vapply(layout$plans, plan_kind, "")
+  names <- as.list(layout$predictors[block_terms])
+  kinds <- rep("numeric", length(names))
+  indicators <- 0
+  for (k in seq_along(layout$built)) {
+    block <- layout$built[[k]]
+    plan <- layout$plans[[k]]
+    codings <- vapply(plan, `[[`, "", "coding")
+    names[[block]] <- plan_names(plan, names[[block]])
+    kinds[[block]] <- product_kind(codings)
+    if (any(codings == "indicator")) indicators <- indicators + length(names[[block]])
   }
+  layout$names <- as.character(unlist(names))
+  layout$widths <- lengths(names)
   layout$predictor <- rep(block_terms, layout$widths)
   layout$kind <- rep(kinds, layout$widths)
-  indicators <- sum(layout$kind == "indicator")
   layout$sparse <- penalised && indicators > max(max_dense_indicators, length(layout$kind) / 2)
   layout
 }
 
 # The first variable varies fastest, as in model.matrix().
 plan_names <- function(plan, predictor) {
+  if (length(plan) == 1L) {
+    return(plan[[1L]]$labels)
+  }
   labels <- lapply(plan, `[[`, "labels")
   width <- prod(lengths(labels))
   if (width > max_encoded_columns) {
@@ -190,8 +205,11 @@ plan_names <- function(plan, predictor) {
   Reduce(function(a, b) paste(a, rep(b, each = length(a)), sep = ":", recycle0 = TRUE), labels)
 }
 
-plan_kind <- function(plan) {
-  codings <- vapply(plan, `[[`, "", "coding")
-  kinds <- c("id", "numeric", "cumulative")
-  c(kinds[kinds %in% codings], "indicator")[[1L]]
+product_kind <- function(codings) {
+  for (kind in c("id", "numeric", "cumulative")) {
+    if (any(codings == kind)) {
+      return(kind)
+    }
+  }
+  "indicator"
 }

@@ -93,7 +93,9 @@ add_transforms <- function(part, sources, data_names, env) {
   inputs <- constants <- list()
   for (i in seq_along(sources)) {
     by_row <- vapply(sources[[i]], function(x) NROW(x) == part$n && !is.environment(x), NA)
-    given <- sources[[i]][!by_row & names(sources[[i]]) %in% data_names]
+    in_data <- names(sources[[i]]) %in% data_names
+    if (part$n == 1L && any(in_data)) by_row <- by_row & in_data # Or a scalar would be a column.
+    given <- sources[[i]][!by_row & in_data]
     slot <- length(part$spec$names) + i
     scope <- if (length(given) > 0L) list2env(given, parent = env) else env
     transform <- learn_transform(
@@ -104,9 +106,17 @@ add_transforms <- function(part, sources, data_names, env) {
     if (transform$replayable) constants[names(given)] <- given
   }
   replayable <- vapply(reader$transforms, `[[`, NA, "replayable")
-  named <- c(part$spec$calls[replayable], lapply(part$spec$calls[!replayable], without_variables))
-  reader$env <- capture_environment(named, env, names(inputs), constants)
+  elementwise <- vapply(reader$transforms, `[[`, NA, "elementwise") # These name nothing to keep.
+  calls <- part$spec$calls
+  calls[!replayable] <- lapply(calls[!replayable], without_variables)
+  reader$env <- capture_environment(calls[!elementwise], env, names(inputs), constants)
+  part$reader <- reader
+  add_inputs(part, inputs)
+}
 
+# Keeps the raw variables that transforms read, and their types.
+add_inputs <- function(part, inputs) {
+  reader <- part$reader
   extra <- inputs[!names(inputs) %in% reader$inputs]
   reader$inputs <- c(reader$inputs, names(extra))
   reader$slots <- c(reader$slots, length(part$values) + seq_along(extra))

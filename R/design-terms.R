@@ -20,7 +20,8 @@ parse_formula <- function(formula, data, not_in_dot, env) {
   if (length(hidden) > 0L) {
     spec <- reveal_columns(spec, hidden, columns)
     object <- formula_terms(formula, allowDotAsName = TRUE)
-    expanded <- if (length(columns) > max_dot_in_formula) formula else expand_dot(formula, columns)
+    writable <- length(columns) <= max_dot_in_formula && can_be_symbols(columns)
+    expanded <- if (writable) expand_dot(formula, columns) else formula
   }
   c(spec, list(formula = expanded, object = object, intercept = attr(object, "intercept") == 1L))
 }
@@ -52,7 +53,7 @@ dot_columns <- function(formula, data, not_in_dot) {
 
 # The columns of a wide `.` that can only be main effects, which terms() need not see.
 hidden_columns <- function(formula, columns) {
-  if (length(columns) <= max_dot_in_terms) {
+  if (is.null(columns) || (length(columns) <= max_dot_in_terms && can_be_symbols(columns))) {
     return(NULL)
   }
   rhs <- formula[[length(formula)]]
@@ -67,6 +68,9 @@ hidden_columns <- function(formula, columns) {
   }
   NULL
 }
+
+# A symbol can hold only the characters of the current locale.
+can_be_symbols <- function(names) identical(enc2native(names), names)
 
 dot_interacts <- function(expr) {
   if (!is.call(expr) || !"." %in% all.vars(expr)) {

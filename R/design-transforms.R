@@ -14,7 +14,7 @@ evaluate_transform <- function(call, inputs, env) {
 }
 
 deparse_label <- function(call) {
-  paste(deparse(call, width.cutoff = 500L), collapse = " ")
+  paste(deparse(call, width.cutoff = 500L, backtick = TRUE, control = NULL), collapse = " ")
 }
 
 # NULL on failure. The warnings were given when the whole transform was evaluated.
@@ -25,10 +25,11 @@ try_quietly <- function(expr) {
 # `inputs` holds the row variables that the call reads, and `value` its result on them.
 learn_transform <- function(call, value, inputs, env) {
   transform <- list(call = call, reads = names(inputs), replayable = length(inputs) > 0L)
-  if (!transform$replayable || is_elementwise(call, inputs, env)) {
+  transform$elementwise <- transform$replayable && is_elementwise(call, inputs, env)
+  if (!transform$replayable || transform$elementwise) {
     return(transform)
   }
-  frozen <- freeze_arguments(call, inputs, env, NROW(value))
+  frozen <- freeze_arguments(spell_out_levels(call), inputs, env, NROW(value))
   transform$call <- freeze_parameters(frozen, value)
   self_contained <- !identical(transform$call, frozen) ||
     (length(call) == 2L && call_name(call) %in% c("factor", "as.factor"))
@@ -47,6 +48,15 @@ is_elementwise <- function(expr, inputs, env) {
     is_standard(name, get0(name, envir = env, mode = "function")) &&
     !any(vapply(inputs, is.object, NA)) && # The units of a time difference depend on all rows.
     all(vapply(as.list(expr)[-1L], is_elementwise, NA, inputs, env))
+}
+
+# factor(x, labels = ) pairs the labels with whichever values it is given, unless it has `levels`.
+spell_out_levels <- function(call) {
+  if (call_name(call) %in% c("factor", "ordered") && "labels" %in% names(call)) {
+    call <- match.call(factor, call)
+    call$levels <- call$levels %||% bquote(levels(factor(.(call$x))))
+  }
+  call
 }
 
 # Replaces summaries of the training columns, such as mean(x), by their values.
@@ -74,6 +84,10 @@ freeze_parameters <- function(call, value) {
     call <- try_quietly(match.call(scale, call)) %||% call
     call$center <- attr(value, "scaled:center") %||% FALSE
     call$scale <- attr(value, "scaled:scale") %||% FALSE
+    return(call)
+  }
+  if (call_name(call) == "polym") {
+    if (!is.null(attr(value, "coefs"))) call$coefs <- attr(value, "coefs")
     return(call)
   }
   if (!is.object(value) || is.factor(value)) {

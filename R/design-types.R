@@ -54,7 +54,9 @@ check_encodable <- function(x, name) {
 
 # Removes the representations whose underlying vector is not the value.
 standardise_column <- function(x) {
-  if (inherits(x, "POSIXlt")) {
+  if (is.null(attributes(x))) {
+    x
+  } else if (inherits(x, "POSIXlt")) {
     as.POSIXct(x)
   } else if (inherits(x, "integer64")) {
     from_integer64(x)
@@ -76,13 +78,19 @@ from_integer64 <- function(x) {
   dim(values) <- dim(x)
   if (is.null(dim(x)) && any(abs(values) >= 2^53, na.rm = TRUE)) {
     names(values) <- as.character(x)
-    class(values) <- c("kernridge_long", "AsIs")
+    class(values) <- "kernridge_long"
   }
   values
 }
 
 take_rows <- function(x, rows) {
-  if (length(dim(x)) == 2L) x[rows, , drop = FALSE] else x[rows]
+  if (length(dim(x)) == 2L) {
+    x[rows, , drop = FALSE]
+  } else if (inherits(x, "kernridge_long")) {
+    `class<-`(x[rows], class(x))
+  } else {
+    x[rows]
+  }
 }
 
 # Ids are matched as text, in which 100000 must not become "1e+05".
@@ -100,14 +108,14 @@ id_text <- function(x) {
 # The levels that occur. Text is sorted by code point, which no locale changes.
 observed_levels <- function(x, name) {
   if (is.factor(x)) {
-    return(levels(x)[tabulate(x, nlevels(x)) > 0L])
+    return(attr(x, "levels")[tabulate(x, length(attr(x, "levels"))) > 0L])
   }
   if (is.logical(x)) {
     return(c("FALSE", "TRUE"))
   }
-  levels <- unique(enc2utf8(as.vector(unclass(x))))
+  levels <- unique(as.vector(unclass(x)))
   check_not_numbers(levels, name)
-  levels[order(levels, method = "radix")]
+  levels[order(enc2utf8(levels), method = "radix")]
 }
 
 # A few whole numbers are plausible as labels; many, or fractions, are a column read wrongly.
@@ -130,7 +138,7 @@ check_not_numbers <- function(levels, name) {
 # The position of each value among the levels; NA where it is missing.
 level_codes <- function(x, levels, name) {
   codes <- if (is.factor(x)) {
-    match(levels(x), levels)[as.integer(x)]
+    match(attr(x, "levels"), levels)[as.integer(x)]
   } else if (is.logical(x)) {
     match(c("FALSE", "TRUE"), levels)[x + 1L]
   } else {
