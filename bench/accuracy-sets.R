@@ -1,0 +1,34 @@
+# The data sets of the accuracy suites: data_set(rows, response, columns to leave out).
+# The method was developed on the first half. The second was chosen after it was settled.
+
+regression_sets <- list(
+  development = alist(
+    boston = data_set(shipped("MASS", "Boston"), medv),
+    concrete = data_set(shipped("modeldata", "concrete"), compressive_strength),
+    meats = data_set(shipped("modeldata", "meats"), fat, c("water", "protein")),
+    ames = data_set(shipped("modeldata", "ames"), log(Sale_Price)),
+    diamonds = data_set(shipped("ggplot2", "diamonds"), log(price)),
+    car_prices = data_set(shipped("modeldata", "car_prices"), Price),
+    sacramento = data_set(shipped("modeldata", "Sacramento"), price),
+    servo = data_set(shipped("mlbench", "Servo"), Class),
+    ozone = data_set(shipped("mlbench", "Ozone"), V4, c("V2", "V9")),
+    cpus = data_set(shipped("MASS", "cpus"), log(perf), c("name", "estperf")),
+    quakes = data_set(shipped("datasets", "quakes"), depth),
+    wheat = data_set(shipped("BGLR", "wheat", data.frame(wheat.X, yield = wheat.Y[, 1])), yield)
+  ),
+  held_out = alist()
+)
+
+classification_sets <- list(
+  development = alist(
+    sonar = data_set(shipped("mlbench", "Sonar"), Class),
+    ionosphere = data_set(shipped("mlbench", "Ionosphere"), Class),
+    vehicle = data_set(shipped("mlbench", "Vehicle"), Class),
+    glass = data_set(shipped("mlbench", "Glass"), Type),
+    breast_cancer = data_set(shipped("MASS", "biopsy"), class, "ID"),
+    pima = data_set(rbind(shipped("MASS", "Pima.tr"), shipped("MASS", "Pima.te")), type),
+    alzheimer = data_set(shipped("modeldata", "ad_data"), Class),
+    cells = data_set(shipped("modeldata", "cells"), class, "case")
+  ),
+  held_out = alist()
+)
