@@ -1,0 +1,34 @@
+#pragma once
+
+#include <Rcpp/Lightest>
+
+#include "kernels/gradient.h"
+#include "linalg/lower_matrix.h"
+
+// Between R's objects and the core's. Shapes are checked here, so that a damaged fit gives an
+// error and never an access out of bounds. Views borrow from R objects that outlive the call.
+namespace kernridge {
+
+void require(bool condition, const char* what);
+SEXP field(SEXP list, const char* name);  // NULL if absent
+
+constexpr Index kAnySize = -1;
+Input<double> read_matrix(SEXP x, Index rows = kAnySize, Index cols = kAnySize);
+const int* read_indices(SEXP x, Index count, Index largest);  // each from 1 to `largest`
+std::vector<Index> read_fold_starts(SEXP x, Index rows);
+LowerMatrix<double> read_factor(SEXP x, Index size);
+DensePoints read_dense_points(SEXP points);
+Kernel read_kernel(SEXP spec);
+Kernel read_symmetric_kernel(SEXP spec);
+
+// `control` gives the threads and a progress function or NULL. Reports also check for interrupts.
+Workers start_workers(SEXP control);
+
+// R's allocation failures unwind the C++ stack like any other error.
+Rcpp::NumericVector new_vector(Index size);
+Rcpp::NumericVector new_matrix(Index rows, Index cols);
+View<double> writable(SEXP x);
+Rcpp::NumericVector to_r(Input<double> matrix);
+Rcpp::List to_r(const std::vector<FactorGradient>& gradients);
+
+}  // namespace kernridge

@@ -1,0 +1,224 @@
+// Kernels described by R, and what R asks of them directly.
+#include <initializer_list>
+#include <string>
+
+#include "kernels/pivoted_factor.h"
+#include "r_bridge.h"
+
+namespace kernridge {
+namespace {
+
+// The position of a name among the members of an enum.
+template <class Enum>
+Enum read_choice(SEXP x, std::initializer_list<const char*> names) {
+  const auto* found = std::find(names.begin(), names.end(), Rcpp::as<std::string>(x));
+  require(found != names.end(), "a kernel is of an unknown kind");
+  return static_cast<Enum>(found - names.begin());
+}
+
+SparsePoints read_sparse_points(SEXP points, Index rows) {
+  SEXP starts = field(points, "starts"), indices = field(points, "indices");
+  require(TYPEOF(starts) == INTSXP && Rf_xlength(starts) > 0 && TYPEOF(indices) == INTSXP,
+          "sparse columns were expected");
+  const Index cols = Rf_xlength(starts) - 1, entries = Rf_xlength(indices);
+  const SparsePoints sparse{rows,
+                            cols,
+                            INTEGER(starts),
+                            INTEGER(indices),
+                            read_matrix(field(points, "values"), entries, 1).data,
+                            read_matrix(field(points, "shifts"), rows, 1).data};
+  const int* first = sparse.column_starts;
+  require(first[0] == 0 && first[cols] == entries && std::is_sorted(first, first + cols + 1),
+          "sparse columns are damaged");
+  for (Index j = 0; j < cols; ++j) {
+    const int *begin = sparse.row_indices + first[j], *end = sparse.row_indices + first[j + 1];
+    require(begin == end || (std::is_sorted(begin, end) && *begin >= 0 && end[-1] < rows),
+            "sparse columns are damaged");
+  }
+  return sparse;
+}
+
+Rcpp::IntegerVector row_numbers(Rows rows) {
+  Rcpp::IntegerVector numbers(rows.count);
+  for (Index i = 0; i < rows.count; ++i) numbers[i] = static_cast<int>(rows[i]) + 1;
+  return numbers;
+}
+
+std::unique_ptr<Metric> read_coordinate_metric(SEXP spec, SEXP left, SEXP right,
+                                               const Kernel& kernel) {
+  const auto pairing = read_choice<simd::Pairing>(field(spec, "pairing"),
+                                                  {"product", "euclidean", "manhattan"});
+  if (field(left, "x") == R_NilValue) {
+    const SparsePoints a = read_sparse_points(left, kernel.rows);
+    const SparsePoints b = read_sparse_points(right, kernel.cols);
+    require(a.cols == b.cols, "sizes do not match");
+    return sparse_metric(pairing, a, b);
+  }
+  const DensePoints a = read_dense_points(left), b = read_dense_points(right);
+  require(a.x.rows == kernel.rows && b.x.rows == kernel.cols && a.dimension() == b.dimension(),
+          "sizes do not match");
+  return dense_metric(pairing, a, kernel.symmetric ? nullptr : &b);
+}
+
+std::unique_ptr<Metric> read_metric(SEXP spec, const Kernel& kernel) {
+  SEXP callback = field(spec, "callback");
+  if (callback != R_NilValue) {
+    return main_thread_metric([callback](Rows left, Rows right, View<double> out) {
+      const Rcpp::RObject block = Rcpp::Function(callback)(row_numbers(left), row_numbers(right));
+      as_eigen(out) = as_eigen(read_matrix(block, out.rows, out.cols));
+    });
+  }
+  SEXP left = field(spec, "left"), right = kernel.symmetric ? left : field(spec, "right");
+  if (field(left, "table") != R_NilValue) {
+    const Input<double> table = read_matrix(field(left, "table"));
+    return table_metric(table, Rcpp::as<double>(field(left, "scale")),
+                        read_indices(field(left, "ids"), kernel.rows, table.rows),
+                        read_indices(field(right, "ids"), kernel.cols, table.cols));
+  }
+  std::unique_ptr<Metric> metric = read_coordinate_metric(spec, left, right, kernel);
+  if (field(left, "norms") == R_NilValue) return metric;
+  return tanimoto_metric(std::move(metric), read_matrix(field(left, "norms"), kernel.rows, 1).data,
+                         read_matrix(field(right, "norms"), kernel.cols, 1).data);
+}
+
+Factor read_factor_spec(SEXP spec, const Kernel& kernel) {
+  const simd::Profile profile{
+      read_choice<simd::Shape>(
+          field(spec, "shape"),
+          {"power", "exponential", "matern12", "matern32", "matern52", "rational_quadratic"}),
+      Rcpp::as<double>(field(spec, "exponent")), Rcpp::as<double>(field(spec, "offset"))};
+  require(profile.shape != simd::Shape::power || profile.exponent <= 100, "a degree is too high");
+  return {read_metric(spec, kernel), profile, Rf_asLogical(field(spec, "differentiate")) == TRUE};
+}
+
+}  // namespace
+
+DensePoints read_dense_points(SEXP points) {
+  const Input<double> x = read_matrix(field(points, "x"));
+  const Index count = Rf_xlength(field(points, "columns"));
+  const int* columns = read_indices(field(points, "columns"), count, x.cols);
+  const double* center = read_matrix(field(points, "center"), count, 1).data;
+  const double* multiplier = read_matrix(field(points, "multiplier"), count, 1).data;
+  DensePoints result{
+      x, {columns, columns + count}, {center, center + count}, {multiplier, multiplier + count}};
+  for (Index& column : result.columns) --column;
+  return result;
+}
+
+Kernel read_kernel(SEXP spec) {
+  SEXP terms = field(spec, "terms");
+  Kernel kernel{{}, Rf_asInteger(field(spec, "rows")), 0, field(spec, "cols") == R_NilValue};
+  kernel.cols = kernel.symmetric ? kernel.rows : Rf_asInteger(field(spec, "cols"));
+  require(TYPEOF(terms) == VECSXP && Rf_xlength(terms) > 0 && kernel.rows >= 0 && kernel.cols >= 0,
+          "a kernel was expected");
+  const Input<double> weights = read_matrix(field(spec, "weights"), Rf_xlength(terms), 1);
+  for (Index t = 0; t < weights.rows; ++t) {
+    SEXP factors = VECTOR_ELT(terms, t);
+    require(TYPEOF(factors) == VECSXP && Rf_xlength(factors) > 0, "a kernel was expected");
+    Term term{weights(t, 0), {}};
+    for (Index f = 0; f < Rf_xlength(factors); ++f) {
+      term.factors.push_back(read_factor_spec(VECTOR_ELT(factors, f), kernel));
+    }
+    kernel.terms.push_back(std::move(term));
+  }
+  return kernel;
+}
+
+Kernel read_symmetric_kernel(SEXP spec) {
+  Kernel kernel = read_kernel(spec);
+  require(kernel.symmetric, "a kernel of one set of rows was expected");
+  return kernel;
+}
+
+}  // namespace kernridge
+
+using namespace kernridge;
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_kernel_matrix(SEXP spec, SEXP control) {
+  const Kernel kernel = read_kernel(spec);
+  const Rcpp::NumericVector values = new_matrix(kernel.rows, kernel.cols);
+  Workers workers = start_workers(control);
+  kernel.fill(writable(values), workers);
+  return values;
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_kernel_diagonal(SEXP spec, SEXP control) {
+  Workers workers = start_workers(control);
+  return to_r(view(read_symmetric_kernel(spec).diagonal(workers)));
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_kernel_times(SEXP spec, SEXP v, SEXP control) {
+  const Kernel kernel = read_kernel(spec);
+  Workers workers = start_workers(control);
+  workers.begin_stage("Predicting", kernel.job(1, kernel.distinct_pairs()).flops);
+  return to_r(view(kernel.times(read_matrix(v, kernel.cols), workers)));
+}
+
+// Derivatives of sum(K a), in which each left point moves only its own row.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_kernel_slopes(SEXP spec, SEXP a, SEXP control) {
+  const Kernel kernel = read_kernel(spec);
+  const Input<double> coefficients = read_matrix(a, kernel.cols, 1);
+  Workers workers = start_workers(control);
+  const auto weights = [&](Rows, Rows right, View<double> out) {
+    for (Index j = 0; j < out.cols; ++j) {
+      std::fill_n(out.column(j), out.rows, coefficients(right[j], 0));
+    }
+  };
+  return to_r(kernel_gradient(kernel, weights, workers));
+}
+
+// Pivots in order, counted from 1, and the Cholesky factor of the kernel among them.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_choose_pivots(SEXP spec, SEXP importance, int count, double enough, SEXP control) {
+  const Kernel kernel = read_symmetric_kernel(spec);
+  Workers workers = start_workers(control);
+  PivotedFactor pivoted(kernel, as_eigen(read_matrix(importance, kernel.rows, 1)).col(0),
+                        std::clamp<Index>(count, 0, kernel.rows), workers);
+  pivoted.grow(count, enough, workers);
+  const Rows pivots{0, pivoted.rank(), pivoted.pivots().data()};
+  const Rcpp::NumericVector packed = new_vector(LowerMatrix<double>::entries(pivots.count));
+  read_factor(packed, pivots.count)
+      .for_each_block(0, {0, flops(50, pivots.count, pivots.count)}, workers,
+                      [&](Index row, Index col, View<double> block) {
+                        for (Index j = 0; j < block.cols; ++j) {
+                          for (Index i = 0; i < block.rows; ++i) {
+                            block(i, j) = pivoted.columns()(pivots[row + i], col + j);
+                          }
+                        }
+                      });
+  return Rcpp::List::create(
+      Rcpp::Named("pivots") = row_numbers(pivots), Rcpp::Named("factor") = packed,
+      Rcpp::Named("missed") = to_r(view(pivoted.missed())),
+      Rcpp::Named("indefinite") = pivoted.indefinite());
+}
+
+// The coordinates that a description of dense points stands for.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_coordinates(SEXP points) {
+  const DensePoints dense = read_dense_points(points);
+  const Rcpp::NumericVector values = new_matrix(dense.x.rows, dense.dimension());
+  dense.write(0, writable(values));
+  return values;
+}
+
+// Each column's mean and standard deviation, safe from overflow and from large offsets.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_column_moments(SEXP x) {
+  const auto values = as_eigen(read_matrix(x));
+  const double n = flops(values.rows());
+  Matrix moments = Matrix::Zero(values.cols(), 2);
+  for (Index j = 0; n > 0 && j < values.cols(); ++j) {
+    const auto column = values.col(j).array();
+    const double size = std::max(column.abs().maxCoeff(), 1e-307);
+    const double unit = std::ldexp(1.0, -std::ilogb(size));  // a power of two scales exactly
+    const auto shifted = column * unit - column(0) * unit;
+    const double mean = shifted.sum() / n;
+    moments(j, 0) = (column(0) * unit + mean) / unit;
+    moments(j, 1) = std::sqrt((shifted - mean).square().sum() / std::max(1.0, n - 1)) / unit;
+  }
+  return to_r(view(moments));
+}

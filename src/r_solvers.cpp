@@ -1,0 +1,68 @@
+// The solvers' entry points. They return a status, and R words the conditions.
+#include "linalg/cholesky.h"
+#include "r_bridge.h"
+#include "solvers/dual.h"
+#include "solvers/features.h"
+
+using namespace kernridge;
+using Rcpp::Named;
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_solve_dual(SEXP spec, SEXP noise, SEXP basis, SEXP y, bool may_iterate, bool may_factor,
+                    double memory, SEXP control) {
+  const Kernel kernel = read_symmetric_kernel(spec);
+  const DualProblem problem{kernel, read_matrix(noise, kernel.rows, 1),
+                            read_matrix(basis, kernel.rows), read_matrix(y, kernel.rows)};
+  require(!problem.y.empty(), "there is nothing to fit");
+  const DualOptions options{may_iterate, may_factor, Rf_asReal(field(control, "tolerance")),
+                            Rf_asInteger(field(control, "max_iterations")), memory};
+  Workers workers = start_workers(control);
+  const DualSolution solution = solve_dual(problem, options, workers);
+  constexpr const char* kOutcomes[] = {"solved", "singular", "indefinite", "unconverged"};
+  constexpr const char* kRoutes[] = {"low rank", "single precision", "double precision"};
+  return Rcpp::List::create(Named("outcome") = kOutcomes[static_cast<int>(solution.outcome)],
+                            Named("route") = kRoutes[static_cast<int>(solution.route)],
+                            Named("coefficients") = to_r(view(solution.coefficients)),
+                            Named("basis_coefficients") = to_r(view(solution.basis_coefficients)),
+                            Named("unexplained") = to_r(view(solution.unexplained)),
+                            Named("residual") = solution.residual,
+                            Named("iterations") = static_cast<int>(solution.iterations),
+                            Named("rank") = static_cast<int>(solution.rank));
+}
+
+// The packed Cholesky factor of K + diag(noise), or NULL if that is not positive definite.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_kernel_cholesky(SEXP spec, SEXP noise, SEXP control) {
+  const Kernel kernel = read_symmetric_kernel(spec);
+  const Rcpp::NumericVector packed = new_vector(LowerMatrix<double>::entries(kernel.rows));
+  LowerMatrix<double> lower = read_factor(packed, kernel.rows);
+  Workers workers = start_workers(control);
+  KernelSystem(kernel, read_matrix(noise, kernel.rows, 1)).write(lower, workers);
+  return factor(lower, workers) ? SEXP{packed} : R_NilValue;
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_primal_gram(SEXP points, SEXP extra, SEXP root_weights, SEXP control) {
+  const DensePoints features = read_dense_points(points);
+  Workers workers = start_workers(control);
+  return to_r(view(primal_gram(features, read_matrix(extra, features.x.rows),
+                               read_matrix(root_weights, features.x.rows, 1), workers)));
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_nystrom_gram(SEXP spec, SEXP packed, int whitened, SEXP extra, SEXP root_weights,
+                      SEXP control) {
+  const Kernel kernel = read_kernel(spec);
+  Workers workers = start_workers(control);
+  return to_r(view(nystrom_gram(kernel, read_factor(packed, kernel.cols), std::max(0, whitened),
+                                read_matrix(extra, kernel.rows),
+                                read_matrix(root_weights, kernel.rows, 1), workers)));
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_whitened_summary(SEXP spec, SEXP packed, SEXP against, SEXP control) {
+  const Kernel kernel = read_kernel(spec);
+  Workers workers = start_workers(control);
+  return to_r(view(whitened_summary(kernel, read_factor(packed, kernel.cols),
+                                    read_matrix(against, kernel.cols), workers)));
+}

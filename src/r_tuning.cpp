@@ -1,0 +1,109 @@
+// Criteria with their gradients, and paths of lambdas.
+#include "kernels/system.h"
+#include "r_bridge.h"
+#include "solvers/criteria.h"
+#include "solvers/path.h"
+
+using namespace kernridge;
+using Rcpp::Named;
+
+namespace {
+
+Tridiagonal read_tridiagonal(SEXP form) {
+  const Input<double> diagonal = read_matrix(field(form, "diagonal"), kAnySize, 1);
+  return {as_eigen(diagonal).col(0),
+          as_eigen(read_matrix(field(form, "off_diagonal"), diagonal.rows, 1)).col(0)};
+}
+
+}  // namespace
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_score(SEXP spec, double lambda, SEXP task, bool with_gradient, SEXP control) {
+  const Kernel kernel = read_symmetric_kernel(spec);
+  const Index n = kernel.rows;
+  const auto select = Rcpp::as<std::string>(field(task, "select"));
+  const TuningProblem problem{kernel,
+                              lambda,
+                              read_matrix(field(task, "weights"), n, 1),
+                              read_matrix(field(task, "basis"), n),
+                              read_matrix(field(task, "y"), n),
+                              select == "reml"  ? Criterion::reml
+                              : select == "gcv" ? Criterion::gcv
+                                                : Criterion::held_out,
+                              read_fold_starts(field(task, "fold_ends"), n),
+                              read_matrix(field(task, "score_weights"), n, 1)};
+  Workers workers = start_workers(control);
+  const Score result = score(problem, with_gradient, workers);
+  return Rcpp::List::create(Named("value") = result.value, Named("lambda") = result.lambda_gradient,
+                            Named("factors") = to_r(result.kernel_gradient));
+}
+
+// The tridiagonal form of diag(scale) a diag(scale), away from the columns of `constraints`.
+// `a` is a symmetric matrix or a kernel.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_tridiagonalize(SEXP a, SEXP scale, SEXP constraints, SEXP control) {
+  const auto scales = as_eigen(read_matrix(scale, kAnySize, 1)).col(0).array().eval();
+  const Index n = scales.size();
+  const Input<double> basis = read_matrix(constraints, n);
+  require(basis.cols <= n, "sizes do not match");
+  const Rcpp::NumericVector reflectors = new_matrix(n, n);
+  LowerMatrix<double> work(n);
+  Workers workers = start_workers(control);
+  if (TYPEOF(a) == VECSXP) {
+    const Kernel kernel = read_symmetric_kernel(a);
+    require(kernel.rows == n, "sizes do not match");
+    const Vector none = Vector::Zero(n);
+    KernelSystem(kernel, view(none)).write(work, workers);
+  } else {
+    work.assign(read_matrix(a, n, n), workers);
+  }
+  work.for_each_block(0, {0, flops(n, n)}, workers, [&](Index row, Index col, View<double> block) {
+    for (Index j = 0; j < block.cols; ++j) {
+      as_eigen(block).col(j).array() *= scales(col + j) * scales.segment(row, block.rows);
+    }
+  });
+  const Tridiagonal form = tridiagonalize(work, as_eigen(basis), writable(reflectors), workers);
+  return Rcpp::List::create(Named("diagonal") = to_r(view(form.diagonal)),
+                            Named("off_diagonal") = to_r(view(form.off_diagonal)),
+                            Named("reflectors") = reflectors);
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_rotate_rows(SEXP form, SEXP rows, bool backward, SEXP control) {
+  const Rcpp::NumericVector rotated = to_r(read_matrix(rows));
+  const Index n = writable(rotated).cols;
+  Workers workers = start_workers(control);
+  rotate_rows(writable(rotated), read_matrix(field(form, "reflectors"), n, n), backward, workers);
+  return rotated;
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_path_solve(SEXP form, SEXP targets, SEXP lambdas, SEXP columns, bool keep, SEXP control) {
+  const Tridiagonal matrix = read_tridiagonal(form);
+  const Input<double> right = read_matrix(targets, matrix.diagonal.size());
+  const Input<double> shifts = read_matrix(lambdas, kAnySize, 1);
+  const PathPoints points{right, shifts.data, read_indices(columns, shifts.rows, right.cols),
+                          shifts.rows};
+  const Rcpp::NumericVector solutions = new_matrix(right.rows, keep ? points.count : 0);
+  Workers workers = start_workers(control);
+  const Matrix summaries = path_summaries(matrix, points, writable(solutions), workers);
+  return Rcpp::List::create(Named("summaries") = to_r(view(summaries)),
+                            Named("solutions") = solutions);
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_path_diagonals(SEXP form, SEXP z, SEXP lambdas, SEXP control) {
+  const Tridiagonal matrix = read_tridiagonal(form);
+  Workers workers = start_workers(control);
+  return to_r(view(path_diagonals(matrix, read_matrix(z, kAnySize, matrix.diagonal.size()),
+                                  read_matrix(lambdas, kAnySize, 1), workers)));
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_path_held_out(SEXP form, SEXP z, double lambda, SEXP a, SEXP fold_ends, SEXP control) {
+  const Tridiagonal matrix = read_tridiagonal(form);
+  const Input<double> rows = read_matrix(z, kAnySize, matrix.diagonal.size());
+  Workers workers = start_workers(control);
+  return to_r(view(path_held_out(matrix, rows, lambda, read_matrix(a, rows.rows),
+                                 read_fold_starts(fold_ends, rows.rows), workers)));
+}

@@ -1,0 +1,78 @@
+#include "solvers/features.h"
+
+#include "linalg/cholesky.h"
+#include "linalg/gram.h"
+
+namespace kernridge {
+namespace {
+
+template <class Fill>
+Matrix weighted_gram(Index features, Input<double> extra, Input<double> root_weights,
+                     const Job& filling, Workers& workers, const Fill& fill) {
+  const Index cols = features + extra.cols;
+  workers.begin_stage("Summarising rows", filling.flops + flops(extra.rows, cols, cols));
+  return streamed_gram(extra.rows, cols, filling, workers, [&](Index first, View<double> strip) {
+    fill(first, strip.col_range(0, features));
+    as_eigen(strip.cols_from(features)) = as_eigen(extra.row_range(first, strip.rows));
+    const auto roots = as_eigen(root_weights.row_range(first, strip.rows)).col(0).array();
+    if ((roots != 1).any()) as_eigen(strip).array().colwise() *= roots;
+  });
+}
+
+}  // namespace
+
+Matrix primal_gram(const DensePoints& features, Input<double> extra, Input<double> root_weights,
+                   Workers& workers) {
+  const Job filling{0, flops(40, extra.rows, features.dimension())};
+  return weighted_gram(features.dimension(), extra, root_weights, filling, workers,
+                       [&](Index first, View<double> strip) { features.write(first, strip); });
+}
+
+Matrix nystrom_gram(const Kernel& kernel, const LowerMatrix<double>& lower, Index whitened,
+                    Input<double> extra, Input<double> root_weights, Workers& workers) {
+  const Index m = lower.size(), panels = lower.panels().count();
+  const Index split = std::min(panels, Partition{whitened, lower.panels().step}.count());
+  const Job filling = kernel.job(0, kernel.distinct_pairs(), flops(whitened));
+  Matrix gram =
+      weighted_gram(m, extra, root_weights, filling, workers, [&](Index first, View<double> strip) {
+        kernel.block({first, strip.rows}, {0, m}, strip);
+        forward_rows(strip, lower, 0, split, workers);
+      });
+  if (split == panels) return gram;
+
+  const Index done = lower.panels().start(split);
+  const Partition strips{gram.rows(), 4 * kBlockUnit};
+  for (int side = 0; side < 2; ++side) {
+    workers.run({strips.count(), flops(m, m, m)}, [&](Index s) {
+      forward_rows(view(gram).block(strips.start(s), done, strips.size(s), m - done), lower, split,
+                   panels, workers);
+    });
+    if (side == 0) gram.transposeInPlace();
+  }
+  mirror_lower(view(gram));
+  return gram;
+}
+
+Matrix whitened_summary(const Kernel& kernel, const LowerMatrix<double>& lower,
+                        Input<double> against, Workers& workers) {
+  Job job = kernel.job(kernel.rows, flops(kernel.rows, kernel.cols), flops(kernel.cols));
+  const Partition strips = row_strips(kernel.rows, workers.lanes(job));
+  job.tasks = strips.count();
+  workers.begin_stage("Computing variances", job.flops);
+  Matrix summary = Matrix::Zero(kernel.rows, 1 + against.cols);
+  workers.run(job, [&](Index s) {
+    const Rows rows{strips.start(s), strips.size(s)};
+    const Buffer<double> storage(rows.count * kernel.cols);
+    const View<double> strip = column_major(storage.data(), rows.count, kernel.cols);
+    kernel.block(rows, {0, kernel.cols}, strip);
+    forward_rows(strip, lower, 0, lower.panels().count(), workers);
+    for (Index j = 0; j < strip.cols; ++j) {
+      summary.col(0).segment(rows.first, rows.count) += as_eigen(strip).col(j).cwiseAbs2();
+    }
+    multiply(view(summary).block(rows.first, 1, rows.count, against.cols), strip, against, 1,
+             Store::add);
+  });
+  return summary;
+}
+
+}  // namespace kernridge
