@@ -5,7 +5,7 @@ for (n in c(1000, 2000, 5000, 10000)) {
     job(
       sprintf("fit, %s, n = %s", kind, count(n)), match.fun(kind)(n),
       textbook(), kernel_ridge(target = 3),
-      max_gb = if (n == 10000) 0.8
+      max_gb = if (n == 10000) 0.8, budget = if (n == 10000) 4 else 1
     )
   }
 }

@@ -1,7 +1,10 @@
 # From 10,000 to a million rows.
 
 given <- ours(kernridge(y ~ ., train, kernel_rbf(lengthscale), penalty, control = control))
-job("exact, 10,000 diamonds", diamonds(10000), given, kernel_ridge(target = 10), max_gb = 2.5)
+job(
+  "exact, 10,000 diamonds", diamonds(10000), given, kernel_ridge(target = 10),
+  max_gb = 2.5, budget = 4
+)
 job("exact, 20,000 diamonds", diamonds(20000), given, kernel_ridge(target = 15), max_gb = 2.5)
 
 # The corners of smoothness, penalty and width. Inf is the Gaussian kernel.

@@ -46,7 +46,8 @@ by_matrix <- ours(
     x, y, kernel_rbf(lengthscale), penalty,
     intercept = FALSE, scale = FALSE, control = control
   ),
-  predict(result, x_test)
+  predict(result, x_test),
+  setup = loadNamespace("Matrix")
 )
 
 survey(

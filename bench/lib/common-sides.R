@@ -41,7 +41,6 @@ fastkrr_reml <- function(...) {
 }
 
 many_responses <- function() {
-  do.call(ours, alist(
-    kernridge(x, y, kernel_rbf(lengthscale), control = control), predict(result, x_test)
-  ))
+  fit <- quote(kernridge(x, y, kernel_rbf(lengthscale), control = control))
+  do.call(ours, list(fit, quote(predict(result, x_test))))
 }

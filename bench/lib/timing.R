@@ -20,7 +20,7 @@ time_side <- function(setup, run, answer, budget, packages, data) {
   first <- seconds()
   memory <- max(sapply(c(Sys.getpid(), scope$worker_pids), peak_gb))
   times <- NULL
-  while (first < max(1, budget) && sum(times) < budget && length(times) < 200) {
+  while (first < 2 * max(1, budget) && sum(times) < budget && length(times) < 200) {
     times <- c(times, seconds())
   }
   if (is.null(times)) times <- first

@@ -30,6 +30,6 @@ def time_side(setup, run, answer, budget, **data):
     first = seconds()
     memory = peak_gb()
     times = []
-    while first < max(1, budget.item()) and sum(times) < budget.item() and len(times) < 200:
+    while first < 2 * max(1, budget.item()) and sum(times) < budget.item() and len(times) < 200:
         times.append(seconds())
     return {"seconds": median(times or [first]), "memory": memory, "answer": eval(answer, scope)}
