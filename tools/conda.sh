@@ -17,7 +17,8 @@ conda_env() {
 }
 
 # conda_rscript FOLDER ARGUMENT...: that environment's Rscript, with its compilers and library only.
+# CONDA_R_LIBS names a further library to install into.
 conda_rscript() {
-  env -u R_LIBS -u R_LIBS_SITE R_LIBS_USER="$1/lib/R/library" \
+  env -u R_LIBS_SITE R_LIBS="${CONDA_R_LIBS:-}" R_LIBS_USER="$1/lib/R/library" \
     micromamba run -p "$1" Rscript "${@:2}"
 }

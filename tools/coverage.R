@@ -7,14 +7,19 @@ install_missing(c("covr", test_requirements(), requirements(c("Imports", "Linkin
 compile_in_parallel()
 Sys.setenv(NOT_CRAN = "true")
 
+# covr edits its flags into a copy of the user's Makevars, where they can get lost.
+Sys.setenv(R_MAKEVARS_USER = tempfile())
+invisible(file.create(Sys.getenv("R_MAKEVARS_USER")))
+
 # Unoptimised Eigen is too slow for the suite, and threads need atomic counters.
-invisible(loadNamespace("covr"))
-options(covr.flags = sub("-O0", "-O1 -fprofile-update=atomic", getOption("covr.flags")))
+options(covr.flags = c(
+  CXX17FLAGS = "-O1 --coverage -fprofile-update=atomic -w", LDFLAGS = "--coverage"
+))
 
 coverage <- covr::package_coverage(line_exclusions = list("R/RcppExports.R", "src/RcppExports.cpp"))
 print(coverage)
 if ("--lines" %in% commandArgs()) {
-  missed <- covr::zero_coverage(coverage)
+  missed <- subset(covr::tally_coverage(coverage), value == 0)
   lines <- tapply(missed$line, missed$filename, function(line) toString(unique(line)))
   cat(paste0(names(lines), ": ", lines, "\n"), sep = "")
 }

@@ -59,7 +59,11 @@ install_checkout <- function() {
   install_missing(requirements(c("Imports", "LinkingTo")))
   compile_in_parallel()
   arguments <- c("--preclean", "--clean", "-l", shQuote(.libPaths()[1]), ".")
-  if (system2(file.path(R.home("bin"), "R"), c("CMD", "INSTALL", arguments)) != 0) {
+  message("Compiling kernridge, which takes a minute or two.")
+  # Eigen's headers draw thousands of harmless warnings, so the log is shown only on failure.
+  log <- tempfile()
+  if (system2(file.path(R.home("bin"), "R"), c("CMD", "INSTALL", arguments), log, log) != 0) {
+    writeLines(readLines(log))
     stop("kernridge did not install: see the messages above.", call. = FALSE)
   }
 }
