@@ -77,6 +77,10 @@ cpp_primal_gram <- function(points, extra, root_weights, control) {
     .Call(`_kernridge_cpp_primal_gram`, points, extra, root_weights, control)
 }
 
+cpp_primal_times <- function(points, coefficients, control) {
+    .Call(`_kernridge_cpp_primal_times`, points, coefficients, control)
+}
+
 cpp_nystrom_gram <- function(spec, packed, whitened, extra, root_weights, control) {
     .Call(`_kernridge_cpp_nystrom_gram`, spec, packed, whitened, extra, root_weights, control)
 }

@@ -236,6 +236,18 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_primal_times
+SEXP cpp_primal_times(SEXP points, SEXP coefficients, SEXP control);
+RcppExport SEXP _kernridge_cpp_primal_times(SEXP pointsSEXP, SEXP coefficientsSEXP, SEXP controlSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type points(pointsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type coefficients(coefficientsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type control(controlSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_primal_times(points, coefficients, control));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_nystrom_gram
 SEXP cpp_nystrom_gram(SEXP spec, SEXP packed, int whitened, SEXP extra, SEXP root_weights, SEXP control);
 RcppExport SEXP _kernridge_cpp_nystrom_gram(SEXP specSEXP, SEXP packedSEXP, SEXP whitenedSEXP, SEXP extraSEXP, SEXP root_weightsSEXP, SEXP controlSEXP) {
@@ -368,6 +380,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_kernridge_cpp_solve_dual", (DL_FUNC) &_kernridge_cpp_solve_dual, 8},
     {"_kernridge_cpp_kernel_cholesky", (DL_FUNC) &_kernridge_cpp_kernel_cholesky, 3},
     {"_kernridge_cpp_primal_gram", (DL_FUNC) &_kernridge_cpp_primal_gram, 4},
+    {"_kernridge_cpp_primal_times", (DL_FUNC) &_kernridge_cpp_primal_times, 3},
     {"_kernridge_cpp_nystrom_gram", (DL_FUNC) &_kernridge_cpp_nystrom_gram, 6},
     {"_kernridge_cpp_whitened_summary", (DL_FUNC) &_kernridge_cpp_whitened_summary, 4},
     {"_kernridge_cpp_score", (DL_FUNC) &_kernridge_cpp_score, 5},

@@ -46,8 +46,8 @@ Rcpp::IntegerVector row_numbers(Rows rows) {
 
 std::unique_ptr<Metric> read_coordinate_metric(SEXP spec, SEXP left, SEXP right,
                                                const Kernel& kernel) {
-  const auto pairing = read_choice<simd::Pairing>(field(spec, "pairing"),
-                                                  {"product", "euclidean", "manhattan"});
+  const auto pairing =
+      read_choice<simd::Pairing>(field(spec, "pairing"), {"product", "euclidean", "manhattan"});
   if (field(left, "x") == R_NilValue) {
     const SparsePoints a = read_sparse_points(left, kernel.rows);
     const SparsePoints b = read_sparse_points(right, kernel.cols);
@@ -190,10 +190,10 @@ SEXP cpp_choose_pivots(SEXP spec, SEXP importance, int count, double enough, SEX
                           }
                         }
                       });
-  return Rcpp::List::create(
-      Rcpp::Named("pivots") = row_numbers(pivots), Rcpp::Named("factor") = packed,
-      Rcpp::Named("missed") = to_r(view(pivoted.missed())),
-      Rcpp::Named("indefinite") = pivoted.indefinite());
+  return Rcpp::List::create(Rcpp::Named("pivots") = row_numbers(pivots),
+                            Rcpp::Named("factor") = packed,
+                            Rcpp::Named("missed") = to_r(view(pivoted.missed())),
+                            Rcpp::Named("indefinite") = pivoted.indefinite());
 }
 
 // The coordinates that a description of dense points stands for.

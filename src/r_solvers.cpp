@@ -18,7 +18,8 @@ SEXP cpp_solve_dual(SEXP spec, SEXP noise, SEXP basis, SEXP y, bool may_iterate,
                             Rf_asInteger(field(control, "max_iterations")), memory};
   Workers workers = start_workers(control);
   const DualSolution solution = solve_dual(problem, options, workers);
-  constexpr const char* kOutcomes[] = {"solved", "singular", "indefinite", "unconverged"};
+  constexpr const char* kOutcomes[] = {"solved", "singular", "indefinite", "unconverged",
+                                       "overflow"};
   constexpr const char* kRoutes[] = {"low rank", "single precision", "double precision"};
   return Rcpp::List::create(Named("outcome") = kOutcomes[static_cast<int>(solution.outcome)],
                             Named("route") = kRoutes[static_cast<int>(solution.route)],
@@ -47,6 +48,14 @@ SEXP cpp_primal_gram(SEXP points, SEXP extra, SEXP root_weights, SEXP control) {
   Workers workers = start_workers(control);
   return to_r(view(primal_gram(features, read_matrix(extra, features.x.rows),
                                read_matrix(root_weights, features.x.rows, 1), workers)));
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_primal_times(SEXP points, SEXP coefficients, SEXP control) {
+  const DensePoints features = read_dense_points(points);
+  Workers workers = start_workers(control);
+  return to_r(
+      view(primal_times(features, read_matrix(coefficients, features.dimension()), workers)));
 }
 
 // [[Rcpp::export(rng = false)]]

@@ -16,7 +16,9 @@ Index coordinates_of(const Factor& factor) {
   return factor.wants_coordinate_gradient ? factor.metric->coordinates() : 0;
 }
 
-auto flat(View<double> tile) { return Eigen::Map<Eigen::ArrayXd>(tile.data, tile.rows * tile.cols); }
+auto flat(View<double> tile) {
+  return Eigen::Map<Eigen::ArrayXd>(tile.data, tile.rows * tile.cols);
+}
 
 struct FactorTile {
   Scratch metric_space, value_space, slope_space;
@@ -77,7 +79,8 @@ std::vector<FactorGradient> kernel_gradient(const Kernel& kernel, const BlockFun
     for (const Factor& factor : term.factors) columns += coordinates_of(factor) + 1;
   }
   const Index right_offset = kernel.symmetric ? 0 : kernel.rows;
-  const Job job = kernel.job(kernel.tile_columns().count(), kernel.distinct_pairs(), flops(6, columns));
+  const Job job =
+      kernel.job(kernel.tile_columns().count(), kernel.distinct_pairs(), flops(6, columns));
   workers.begin_stage("Differentiating", job.flops);
   const Index rows = std::max(kScalars, right_offset + kernel.cols);
   const Matrix sums = sum_over_tasks(job, rows, columns, workers, [&](Index j, View<double> lane) {

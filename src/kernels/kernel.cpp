@@ -29,7 +29,8 @@ void store_term(const Term& term, Rows left, Rows right, Store store, View<doubl
 }
 
 Matrix symmetric_times(const Kernel& kernel, Input<double> v, Workers& workers) {
-  const Job job = kernel.job(kernel.tile_columns().count(), kernel.distinct_pairs(), flops(4, v.cols));
+  const Job job =
+      kernel.job(kernel.tile_columns().count(), kernel.distinct_pairs(), flops(4, v.cols));
   return sum_over_tasks(job, v.rows, v.cols, workers, [&](Index column, View<double> sum) {
     const Scratch space;
     kernel.for_each_tile_in_column(column, workers, [&](Rows left, Rows right) {

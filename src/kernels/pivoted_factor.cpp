@@ -29,7 +29,8 @@ PivotedFactor::PivotedFactor(const Kernel& kernel, Vector importance, Index capa
 
 void PivotedFactor::grow(Index rank, double enough, Workers& workers) {
   rank = std::min(rank, factor_.cols);
-  workers.begin_stage("Choosing pivots", flops(factor_.rows, rank + this->rank(), rank - this->rank()));
+  workers.begin_stage("Choosing pivots",
+                      flops(factor_.rows, rank + this->rank(), rank - this->rank()));
   while (this->rank() < rank && weighted_miss() > enough) {
     std::vector<Index> pivots = propose(std::min(kProposals, kernel_.rows));
     const Matrix lower = accept(pivots, rank - this->rank(), workers);
@@ -59,7 +60,8 @@ Matrix PivotedFactor::accept(std::vector<Index>& proposals, Index most, Workers&
   const Rows rows{0, count, proposals.data()};
   const Matrix known = gather(proposals);
   Matrix block(count, count), lower(count, count);
-  workers.run(kernel_.job(1, flops(count, count)), [&](Index) { kernel_.block(rows, rows, view(block)); });
+  workers.run(kernel_.job(1, flops(count, count)),
+              [&](Index) { kernel_.block(rows, rows, view(block)); });
   multiply(view(block), view(known), view(known).transposed(), -1, Store::add, workers);
 
   std::vector<Index> kept;

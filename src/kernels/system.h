@@ -46,8 +46,8 @@ class KernelSystem {
  private:
   template <class T>
   void fill_kernel(LowerMatrix<T>& out, Workers& workers) const {
-    const Job job = stored_ ? Job{0, flops(10, size(), size())}
-                            : kernel_.job(0, kernel_.distinct_pairs());
+    const Job job =
+        stored_ ? Job{0, flops(10, size(), size())} : kernel_.job(0, kernel_.distinct_pairs());
     workers.begin_stage("Evaluating the kernel", job.flops);
     out.for_each_block(0, job, workers, [&](Index row, Index col, View<T> block) {
       if (stored_) {

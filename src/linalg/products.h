@@ -43,9 +43,8 @@ void multiply(View<T> c, Input<T> a, Input<T> b, std::common_type_t<T> scale, St
   const double cost = 2 * flops(c.rows, c.cols, a.cols);
   const Index lanes = workers.lanes({c.rows * c.cols, cost});
   // Matrix-vector passes stream best down long columns.
-  const Partition rows = c.cols <= kFewColumns
-                             ? Partition{c.rows, (c.rows / (16 * lanes) + 1) * 16}
-                             : row_strips(c.rows, lanes);
+  const Partition rows = c.cols <= kFewColumns ? Partition{c.rows, (c.rows / (16 * lanes) + 1) * 16}
+                                               : row_strips(c.rows, lanes);
   const Partition cols{c.cols, 16 * kBlockUnit};
   workers.run({rows.count() * cols.count(), cost}, [&](Index task) {
     const Index i = task % rows.count(), j = task / rows.count();

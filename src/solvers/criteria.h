@@ -8,9 +8,9 @@ namespace kernridge {
 
 // Each is on the scale of a negative log likelihood, without constants, summed over responses.
 enum class Criterion {
-  reml,      // ((n - p) log(y' P y) + log |A| + log |H' A^-1 H|) / 2
-  gcv,       // n log(RSS / (n - edf)^2) / 2
-  held_out   // n log(weighted sum of squared held-out residuals) / 2
+  reml,     // ((n - p) log(y' P y) + log |A| + log |H' A^-1 H|) / 2
+  gcv,      // n log(RSS / (n - edf)^2) / 2
+  held_out  // n log(weighted sum of squared held-out residuals) / 2
 };
 
 struct TuningProblem {
@@ -26,7 +26,7 @@ struct TuningProblem {
 };
 
 struct Score {
-  double value;  // infinite where A cannot be factored
+  double value;                // infinite where A cannot be factored
   double lambda_gradient = 0;  // in log(lambda)
   std::vector<FactorGradient> kernel_gradient;
 };

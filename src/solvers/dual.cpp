@@ -25,8 +25,8 @@ Matrix apply_inverse(const LowerMatrix<T>& lower, const Matrix& b, Workers& work
 
 // A factor can succeed on a singular matrix by luck. Inverse iteration on the matrix scaled to a
 // unit diagonal finds an eigenvalue that is only rounding.
-bool singular_to_rounding(const LowerMatrix<double>& lower, const Vector& diagonal,
-                          double rounding, Workers& workers) {
+bool singular_to_rounding(const LowerMatrix<double>& lower, const Vector& diagonal, double rounding,
+                          Workers& workers) {
   const Vector roots = diagonal.cwiseSqrt();
   Matrix x = Eigen::ArrayXd::LinSpaced(lower.size(), 1, flops(lower.size())).square().sin();
   for (int step = 0; step < 3; ++step) {
@@ -64,6 +64,7 @@ class DualSolver {
 
  private:
   Outcome try_routes() {
+    if (!diagonal_.allFinite()) return Outcome::overflow;
     const double double_bytes = LowerMatrix<double>::bytes(n_);
     const bool single_fits = options_.may_factor && double_bytes / 2 <= options_.memory;
     const bool double_fits = options_.may_factor && double_bytes <= options_.memory;

@@ -21,7 +21,7 @@ struct DualOptions {
   double memory;  // bytes
 };
 
-enum class Outcome { solved, singular, indefinite, unconverged };
+enum class Outcome { solved, singular, indefinite, unconverged, overflow };
 enum class Route { low_rank, single_factor, double_factor };
 
 struct DualSolution {

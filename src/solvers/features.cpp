@@ -28,6 +28,19 @@ Matrix primal_gram(const DensePoints& features, Input<double> extra, Input<doubl
                        [&](Index first, View<double> strip) { features.write(first, strip); });
 }
 
+Matrix primal_times(const DensePoints& features, Input<double> coefficients, Workers& workers) {
+  const Partition strips{features.x.rows, 8 * kBlockUnit};
+  Matrix values(strips.total, coefficients.cols);
+  const double cost = flops(strips.total, coefficients.rows, 40 + 2 * coefficients.cols);
+  workers.run({strips.count(), cost}, [&](Index s) {
+    Matrix strip(strips.size(s), features.dimension());
+    features.write(strips.start(s), view(strip));
+    multiply(view(values).row_range(strips.start(s), strip.rows()), view(strip), coefficients, 1,
+             Store::overwrite);
+  });
+  return values;
+}
+
 Matrix nystrom_gram(const Kernel& kernel, const LowerMatrix<double>& lower, Index whitened,
                     Input<double> extra, Input<double> root_weights, Workers& workers) {
   const Index m = lower.size(), panels = lower.panels().count();

@@ -10,6 +10,8 @@ namespace kernridge {
 Matrix primal_gram(const DensePoints& features, Input<double> extra, Input<double> root_weights,
                    Workers& workers);
 
+Matrix primal_times(const DensePoints& features, Input<double> coefficients, Workers& workers);
+
 // The features are K L^-T, for the kernel between rows and centres and the centres' factor L.
 // Only the first `whitened` are transformed row by row, which removes the large entries whose
 // rounding would swamp the others. The rest are transformed in the Gram matrix, at half the cost.

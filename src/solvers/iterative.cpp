@@ -17,11 +17,11 @@ class LowRankInverse {
         core_(columns_.cols) {
     const Vector roots = precision_.cwiseSqrt();
     workers.begin_stage("Preconditioning", flops(columns_.rows, columns_.cols, columns_.cols));
-    Matrix gram = streamed_gram(
-        columns_.rows, columns_.cols, {0, 0}, workers, [&](Index first, View<double> strip) {
-          as_eigen(strip) = roots.segment(first, strip.rows).asDiagonal() *
-                            as_eigen(columns_.row_range(first, strip.rows));
-        });
+    Matrix gram = streamed_gram(columns_.rows, columns_.cols, {0, 0}, workers,
+                                [&](Index first, View<double> strip) {
+                                  as_eigen(strip) = roots.segment(first, strip.rows).asDiagonal() *
+                                                    as_eigen(columns_.row_range(first, strip.rows));
+                                });
     gram.diagonal().array() += 1;
     core_.assign(view(gram), workers);
     usable_ = factor(core_, workers);

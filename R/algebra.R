@@ -1,0 +1,32 @@
+# Dense algebra on the package's own primitives, because most R installations have a slow BLAS.
+
+times <- function(a, b, run) cpp_multiply(a, b, FALSE, FALSE, run)
+cross <- function(a, b, run) cpp_multiply(a, b, TRUE, FALSE, run)
+tcross <- function(a, b, run) cpp_multiply(a, b, FALSE, TRUE, run)
+
+# The packed Cholesky factor of a + addition I, or NULL if that is not positive definite.
+cholesky <- function(a, run, addition = 0) cpp_cholesky(a, rep_len(addition, nrow(a)), run)
+
+# rows L^-T, whose cross products are those under (L L')^-1; and rows L^-1.
+whiten <- function(rows, factor, run) cpp_solve_rows(factor, rows, FALSE, run)
+unwhiten <- function(rows, factor, run) cpp_solve_rows(factor, rows, TRUE, run)
+
+log_determinant <- function(factor, size) 2 * sum(log(cpp_factor_diagonal(factor, size)))
+
+# A value for each column, laid out for arithmetic with a matrix of `n` rows.
+by_column <- function(values, n) if (length(values) == 1L) values else rep(values, each = n)
+
+row_squares <- function(x) .rowSums(x * x, nrow(x), ncol(x))
+
+# Sorted rows that are the same on every machine, whatever the user's random seed.
+private_rows <- function(n, count) {
+  if (count >= n) seq_len(n) else sort(cpp_private_sample(n, count))
+}
+
+# The numbers 1 to n in runs of at most `size`.
+row_runs <- function(n, size) {
+  size <- max(1, floor(size))
+  lapply(seq(1, max(1, n), by = size), function(first) {
+    seq.int(first, length.out = min(size, n - first + 1))
+  })
+}

@@ -1,0 +1,204 @@
+#' Coefficients of a kernel model
+#'
+#' @param object A fit from [kernridge()].
+#' @param type A string:
+#'   * `"dual"`: \eqn{a}, for each training row, or for each centre of a Nystrom fit. Where the
+#'     kernel matrix is singular at `lambda = 0`, they are those of its pseudoinverse.
+#'   * `"fixed"`: \eqn{b}, for the intercept and the `fixed` terms, with `NA` for aliased ones. The
+#'     intercept goes with the kernel as fitted, so with centred predictors.
+#'   * `"primal"`: \eqn{b}, then a coefficient for each of the kernel's explicit features. For
+#'     linear kernels they are in the columns' own units, as [lm()] gives them.
+#' @param parm A character or integer vector: the fixed terms to give intervals for. The default
+#'   is all.
+#' @param level A number between 0 and 1: the intervals' coverage.
+#' @param ... Must be empty.
+#' @return `coef()` gives a named vector, or a matrix with a column for each response. `vcov()` and
+#'   `confint()` give matrices for the fixed terms, with a third dimension for several responses.
+#' @examples
+#' fit <- kernridge(mpg ~ wt + hp, mtcars, kernel = kernel_rbf(), fixed = ~am)
+#' coef(fit, type = "fixed")
+#' confint(fit, "am")
+#' @export
+coef.kernridge <- function(object, type = c("dual", "primal", "fixed"), ...) {
+  check_no_dots(...)
+  type <- check_choice(type, c("dual", "primal", "fixed"))
+  values <- with_fit(object, function(state, run) {
+    switch(
+      type,
+      dual = dual_coefficients(object, state, run),
+      primal = primal_coefficients(object, state, run),
+      fixed = fixed_coefficients(object, state)
+    )
+  })
+  present_responses(values, object, list(row_names = rownames(values)))
+}
+
+#' @rdname coef.kernridge
+#' @importFrom stats vcov
+#' @export
+vcov.kernridge <- function(object, ...) {
+  check_no_dots(...)
+  with_fit(object, function(state, run) {
+    for_each_response(object, function(j) {
+      fixed_covariance(object, state, j, run) * object$units$spread[[j]]^2
+    })
+  })
+}
+
+#' @rdname coef.kernridge
+#' @importFrom stats confint
+#' @export
+confint.kernridge <- function(object, parm = NULL, level = 0.95, ...) {
+  check_no_dots(...)
+  check_number(level, 0, 1, exclusive = TRUE)
+  with_fit(object, function(state, run) {
+    estimates <- fixed_coefficients(object, state)
+    names <- rownames(estimates)
+    chosen <- if (is.character(parm)) match(parm, names) else seq_along(names)[parm %||% TRUE]
+    if (anyNA(chosen)) {
+      abort("{.arg parm} must be among the fixed terms: {.field {names}}.")
+    }
+    tails <- c(1 - level, 1 + level) / 2
+    df <- interval_df(object, noise_summary(object, state, run))
+    for_each_response(object, function(j) {
+      errors <- sqrt(diag(fixed_covariance(object, state, j, run))) * object$units$spread[[j]]
+      limits <- estimates[, j] + outer(errors, stats::qt(tails, df[[j]]))
+      dimnames(limits) <- list(names, paste(format(100 * tails, trim = TRUE, digits = 3), "%"))
+      limits[chosen, , drop = FALSE]
+    })
+  })
+}
+
+in_response_units <- function(values, fit) values * by_column(fit$units$spread, nrow(values))
+
+dual_coefficients <- function(fit, state, run) {
+  model <- fit$model
+  if (fit$solver == "nystrom") {
+    return(in_response_units(model$coefficients, fit))
+  }
+  a <- if (model$form == "dual") model$coefficients else dual_from_features(fit, state, run)
+  a <- in_response_units(for_all_rows(a, fit), fit)
+  rownames(a) <- fit$design$row_names
+  a
+}
+
+# a = W r / lambda, where the residuals r are more than rounding. Otherwise, the a of least
+# weighted norm that gives the features' coefficients.
+dual_from_features <- function(fit, state, run) {
+  model <- fit$model
+  problem <- state$problem
+  residuals <- problem$y - model_values(model, state$plan, state$anchors, problem, run)
+  a <- problem$weights * residuals / by_column(model$lambda, nrow(residuals))
+  for (j in which(model$lambda == 0 | colMeans(residuals^2) < 1e-16)) {
+    root <- posterior(fit, state, j, run)$root
+    direction <- root %*% crossprod(root, model$beta[, j])
+    a[, j] <- problem$weights *
+      map_rows(problem, chunk_size(nrow(root), run), function(chunk) {
+        times(features_beyond_basis(model, state$plan, chunk, run), direction, run)
+      })
+  }
+  a
+}
+
+# The fixed coefficients are linear in those of the basis and of the features: they are the
+# model's values on rows with these `basis` and `features`.
+fixed_functionals <- function(fit, state) {
+  map <- fit$units$fixed
+  model <- fit$model
+  p <- length(map$center)
+  unit_rows <- diag(p)
+  features <- matrix(0, p, nrow(model$coefficients))
+  if (fit$blueprint$intercept) {
+    unit_rows[1L, -1L] <- -map$center[-1L]
+    if (model$form == "primal") features[1L, ] <- -model$features$shift
+  }
+  basis <- unit_rows %*% map$rotation
+  list(
+    basis = basis,
+    features = features,
+    aliased = !seq_len(p) %in% map$kept,
+    names = colnames(state$rows$fixed)
+  )
+}
+
+fixed_coefficients <- function(fit, state) {
+  rows <- fixed_functionals(fit, state)
+  values <- rows$basis %*% fit$model$basis_coefficients + rows$features %*% fit$model$coefficients
+  values <- in_response_units(values, fit)
+  if (fit$blueprint$intercept) {
+    values[1L, ] <- values[1L, ] + fit$units$center
+  }
+  values[rows$aliased, ] <- NA
+  rownames(values) <- rows$names
+  values
+}
+
+fixed_covariance <- function(fit, state, response, run) {
+  rows <- fixed_functionals(fit, state)
+  own <- posterior(fit, state, response, run)
+  features <- rows$features[, seq_len(nrow(own$model$coefficients)), drop = FALSE]
+  values <- assemble_covariance(own, posterior_loadings(own, features, rows$basis, run), NULL, run)
+  values[rows$aliased, ] <- values[, rows$aliased] <- NA
+  dimnames(values) <- list(rows$names, rows$names)
+  values
+}
+
+primal_coefficients <- function(fit, state, run) {
+  plan <- state$plan
+  if (is.infinite(feature_count(plan))) {
+    abort(c(
+      "{.code {format(fit$kernel)}} has no finite set of features, so no primal coefficients.",
+      i = "Use {.code type = \"dual\"}, or {.fn summary} for average effects."
+    ))
+  }
+  x <- fit$model$features$centers %||% state$problem$x
+  beta <- if (fit$model$form == "primal") {
+    fit$model$coefficients
+  } else {
+    features_times(plan, x, fit$model$coefficients, run)
+  }
+  beta <- in_response_units(beta, fit)
+  rownames(beta) <- colnames(plan_features(plan, state$problem$x[1L, , drop = FALSE]))
+  fixed <- fixed_coefficients(fit, state)
+  linear <- vapply(plan$leaves, function(leaf) leaf$type == "linear", NA)
+  if (all(linear) && length(plan$terms) == length(linear)) {
+    own_units(beta, fixed, plan)
+  } else {
+    rbind(fixed, beta)
+  }
+}
+
+# Phi' a, in chunks, because sparse rows become dense features.
+features_times <- function(plan, x, a, run) {
+  rows <- list(x = x, y = a, n = nrow(x))
+  stream_rows(rows, chunk_size(feature_count(plan), run), function(chunk) {
+    cross(plan_features(plan, chunk$x), chunk$y, run)
+  })
+}
+
+# Slopes of a sum of linear kernels in the columns' own units. Constants join the intercept.
+own_units <- function(beta, fixed, plan) {
+  roots <- sqrt(term_weights(plan))
+  slopes <- NULL
+  constant <- 0
+  for (l in seq_along(plan$leaves)) {
+    input <- plan$inputs[[l]]
+    offset <- plan$leaves[[l]]$offset
+    own <- roots[[l]] * beta[seq_along(input$columns), , drop = FALSE] * input$multiplier
+    if (offset > 0) {
+      constant <- constant + roots[[l]] * sqrt(offset) * beta[nrow(own) + 1L, ]
+    }
+    constant <- constant - colSums(own * input$center)
+    beta <- beta[seq_len(nrow(beta)) > nrow(own) + (offset > 0), , drop = FALSE]
+    slopes <- rbind(slopes, own)
+  }
+  if (length(plan$leaves) > 1L) {
+    slopes <- rowsum(slopes, rownames(slopes), reorder = FALSE)
+  }
+  if (plan$intercept) {
+    fixed[1L, ] <- fixed[1L, ] + constant
+  } else if (any(vapply(plan$leaves, has_constant, NA))) {
+    fixed <- rbind("(Intercept)" = constant, fixed)
+  }
+  rbind(fixed, slopes)
+}

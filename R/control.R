@@ -1,0 +1,130 @@
+#' Resources and numerical settings
+#'
+#' Threads, progress and free memory change how an answer is reached, but not the answer.
+#'
+#' @param threads A whole number. The default is [parallelly::availableCores()], which respects
+#'   containers and cluster jobs.
+#' @param memory A number of bytes: the budget for the large matrices, beyond the data
+#'   themselves. The default is 80% of the memory that is free. A request that cannot fit is
+#'   refused before anything is allocated.
+#' @param tolerance A number: the relative residual to which the dual and iterative solvers solve
+#'   their linear system.
+#' @param max_iterations A whole number: the most conjugate gradient steps. A fit that has not
+#'   converged by then is an error.
+#' @param centers For the Nystrom solver, a count, or the centres themselves: a vector of row
+#'   numbers in the data, or a data frame or matrix like `newdata`. Giving it selects that solver.
+#' @param progress `TRUE` or `FALSE`: whether long work shows a progress bar.
+#' @return A list of class `kernridge_control`, for the `control` argument of [kernridge()].
+#' @examples
+#' kernridge(mpg ~ wt, mtcars, control = kernridge_control(threads = 1, memory = 1e9))
+#' @export
+kernridge_control <- function(
+  threads = NULL,
+  memory = NULL,
+  tolerance = 1e-10,
+  max_iterations = 2000,
+  centers = NULL,
+  progress = interactive()
+) {
+  if (!missing(threads)) {
+    check_number(threads, 1, 1024, whole = TRUE, allow_null = TRUE)
+  }
+  if (!missing(memory)) {
+    check_number(memory, 0, exclusive = TRUE, allow_null = TRUE)
+  }
+  if (!missing(tolerance)) {
+    check_number(tolerance, 1e-15, 0.1)
+  }
+  if (!missing(max_iterations)) {
+    check_number(max_iterations, 1, 1e9, whole = TRUE)
+  }
+  if (!missing(progress)) {
+    check_flag(progress)
+  }
+  if (is.null(dim(centers))) {
+    check_number(centers, 1, .Machine$integer.max, FALSE, TRUE, TRUE, allow_vector = TRUE)
+  }
+  control <- list(
+    threads = threads,
+    memory = memory,
+    tolerance = tolerance,
+    max_iterations = max_iterations,
+    centers = centers,
+    progress = if (!missing(progress)) progress
+  )
+  class(control) <- "kernridge_control"
+  control
+}
+
+# Evaluates `work(run)`, where `run` is the control with this process's threads and progress bar.
+# Failures in C++ become classed errors.
+with_run <- function(control, work) {
+  run <- unclass(control)
+  run$threads <- run$threads %||% default_threads()
+  if (run$progress %||% interactive()) {
+    bar <- NULL
+    run$report <- function(stage, fraction) {
+      bar <<- bar %||% cli::cli_progress_bar(total = 100, .auto_close = FALSE)
+      cli::cli_progress_update(set = min(99, 100 * fraction), status = stage, id = bar)
+    }
+    on.exit(if (!is.null(bar)) cli::cli_progress_done(bar))
+  }
+  withCallingHandlers(work(run), `C++Error` = abort_from_core)
+}
+
+abort_from_core <- function(error) {
+  if (inherits(error, "std::bad_alloc")) {
+    abort(
+      class = "kernridge_error_memory",
+      c(
+        "Memory ran out.",
+        i = "Give {.code kernridge_control(memory = )} a budget that this process can have."
+      )
+    )
+  }
+  abort(c("The fit or kernel is damaged: {conditionMessage(error)}.", i = "Fit the model again."))
+}
+
+# Counting cores takes longer than a small fit. Forks and parallel workers count for themselves.
+default_threads <- function() {
+  setting <- list(Sys.getpid(), getOption("mc.cores"))
+  if (!identical(the$thread_setting, setting)) {
+    the$threads <- unname(parallelly::availableCores())
+    the$thread_setting <- setting
+  }
+  the$threads
+}
+
+# Jobs below this many bytes are not worth asking the system about.
+small_memory <- 2^28
+
+memory_budget <- function(run, wanted) {
+  if (!is.null(run$memory)) {
+    return(run$memory)
+  }
+  if (wanted <= small_memory) {
+    small_memory
+  } else {
+    max(small_memory, 0.8 * ps::ps_system_memory()$avail)
+  }
+}
+
+check_memory <- function(bytes, run, job, alternative) {
+  budget <- memory_budget(run, bytes)
+  if (bytes > budget) {
+    source <- if (is.null(run$memory)) "is free" else "is allowed by `memory`"
+    abort(
+      class = "kernridge_error_memory",
+      c(
+        "{job} needs {format_bytes(bytes)} of memory, but {format_bytes(budget)} {source}.",
+        i = "{alternative}"
+      )
+    )
+  }
+}
+
+format_bytes <- function(bytes) {
+  format(structure(bytes, class = "object_size"), units = "auto", standard = "SI")
+}
+
+format_count <- function(count) format(count, big.mark = ",", scientific = FALSE, trim = TRUE)

@@ -1,0 +1,199 @@
+#' Residuals, leverage and other properties of a fit
+#'
+#' With edf the trace of the hat matrix and RSS the weighted residual sum of squares,
+#' `df.residual()` is n - edf, `deviance()` is RSS and `sigma()` is the root of their ratio.
+#' `logLik()` is the restricted log likelihood, on the scale of `logLik(lm(...), REML = TRUE)`;
+#' it compares fits with the same unpenalised terms, and is summed over responses.
+#'
+#' @param object,model A fit from [kernridge()].
+#' @param type A string. `"response"` is observed less fitted. `"loo"` is observed less the
+#'   prediction from a refit without that row, with the same kernel, scaling and lambda; it is
+#'   `NaN` for a row that alone determines a fixed term. `"cv"` refits without the row's fold.
+#' @param ... Must be empty.
+#' @return A numeric vector, or a matrix with a column for each response.
+#' @examples
+#' fit <- kernridge(dist ~ speed, cars)
+#' sqrt(mean(residuals(fit, type = "loo")^2))
+#' sum(hatvalues(fit))
+#' @export
+residuals.kernridge <- function(object, type = c("response", "loo", "cv"), ...) {
+  check_no_dots(...)
+  type <- check_choice(type, c("response", "loo", "cv"))
+  values <- check_fit(object)$design$y - object$fitted
+  if (type != "response") {
+    held_out <- with_fit(object, function(state, run) {
+      if (type == "cv") {
+        fold_residuals(object, state, run)
+      } else {
+        row_diagnostics(object, state, run)$loo
+      }
+    })
+    values[is_counted(object), ] <- held_out * by_column(object$units$spread, nrow(held_out))
+  }
+  present_responses(values, object)
+}
+
+#' @rdname residuals.kernridge
+#' @export
+fitted.kernridge <- function(object, ...) {
+  check_no_dots(...)
+  present_responses(check_fit(object)$fitted, object)
+}
+
+#' @rdname residuals.kernridge
+#' @importFrom stats hatvalues
+#' @export
+hatvalues.kernridge <- function(model, ...) {
+  check_no_dots(...)
+  leverage <- with_fit(model, function(state, run) row_diagnostics(model, state, run)$leverage)
+  present_responses(for_all_rows(leverage, model), model)
+}
+
+#' @rdname residuals.kernridge
+#' @importFrom stats sigma
+#' @export
+sigma.kernridge <- function(object, ...) {
+  with_fit(object, function(state, run) noise_summary(object, state, run)$sigma)
+}
+
+#' @rdname residuals.kernridge
+#' @importFrom stats df.residual
+#' @export
+df.residual.kernridge <- function(object, ...) {
+  with_fit(object, function(state, run) noise_summary(object, state, run)$df)
+}
+
+#' @rdname residuals.kernridge
+#' @importFrom stats deviance
+#' @export
+deviance.kernridge <- function(object, ...) {
+  errors <- check_fit(object)$design$y - object$fitted
+  stats::setNames(colSums((object$weights %||% 1) * errors^2), names(object$lambda))
+}
+
+#' @rdname residuals.kernridge
+#' @importFrom stats nobs
+#' @export
+nobs.kernridge <- function(object, ...) object$n
+
+#' @rdname residuals.kernridge
+#' @importFrom stats logLik
+#' @export
+logLik.kernridge <- function(object, ...) {
+  responses <- seq_along(object$lambda)
+  values <- with_fit(object, function(state, run) {
+    vapply(responses, function(j) restricted_log_likelihood(object, state, j, run), 0)
+  })
+  p <- length(object$units$fixed$kept)
+  variances <- 1 + isTRUE(object$model$tuning$estimated)
+  df <- length(responses) * (p + variances) + (object$model$search$parameters %||% 0)
+  structure(sum(values), df = df, nall = object$n, nobs = object$n - p, class = "logLik")
+}
+
+is_counted <- function(fit) if (is.null(fit$weights)) TRUE else fit$weights > 0
+
+for_all_rows <- function(values, fit) {
+  all <- matrix(0, nrow(fit$design$y), ncol(values))
+  all[is_counted(fit), ] <- values
+  all
+}
+
+restricted_log_likelihood <- function(fit, state, response, run) {
+  own <- posterior(fit, state, response, run)
+  problem <- state$problem
+  map <- fit$units$fixed
+  free <- problem$n - length(map$kept)
+  if (own$model$form == "dual") {
+    fit_term <- sum(own$model$coefficients[, response] * problem$y[, response])
+    determinant <- own$log_determinant
+  } else {
+    fit_term <- own$rss[[response]] + own$lambda * sum(own$model$beta[, response]^2)
+    log_weights <- stream_rows(problem, Inf, chunk_log_weights)
+    determinant <- own$log_determinant - ncol(own$root) * log(own$lambda) - log_weights
+  }
+  # From the orthonormal basis and the standardised response back to the user's own.
+  units <- free *
+    log(fit$units$spread[[response]]) -
+    sum(log(abs(diag(map$rotation[map$kept, , drop = FALSE]))))
+  -(free * (log(2 * pi * fit_term / free) + 1) + determinant) / 2 - units
+}
+
+chunk_log_weights <- function(chunk) sum(log(chunk$weights))
+
+# Leverages and leave-one-out residuals of the problem's rows, with a column for each response.
+row_diagnostics <- function(fit, state, run) {
+  if (is.null(state$diagnostics)) {
+    lambda <- fit$model$lambda
+    leverage <- loo <- matrix(0, nrow(state$problem$x), length(lambda))
+    for (value in unique(lambda)) {
+      columns <- which(lambda == value)
+      own <- posterior(fit, state, columns[[1L]], run)
+      diagnose <- if (own$model$form == "dual") dual_diagnostics else feature_diagnostics
+      values <- diagnose(own, state, run)
+      leverage[, columns] <- values[, 1L]
+      loo[, columns] <- values[, 1L + columns]
+    }
+    state$diagnostics <- list(leverage = leverage, loo = loo)
+  }
+  state$diagnostics
+}
+
+dual_diagnostics <- function(posterior, state, run) {
+  precision <- posterior$precision
+  leverage <- 1 - posterior$lambda * precision / state$problem$weights
+  cbind(leverage, posterior$model$coefficients / replace(precision, precision == 0, NaN))
+}
+
+feature_diagnostics <- function(posterior, state, run) {
+  model <- posterior$model
+  summary <- model$summary
+  map_rows(state$problem, chunk_size(model$features$count, run), function(chunk) {
+    left <- features_beyond_basis(model, state$plan, chunk, run)
+    whitened <- times(left, posterior$root, run)
+    by_basis <- chunk$weights * row_squares(whiten(chunk$basis, summary$basis_factor, run))
+    leverage <- pmin(1, by_basis + chunk$weights * row_squares(whitened))
+    loo <- if (interpolates(posterior)) {
+      pulled <- tcross(whitened, posterior$root, run) # the limit of 0 / 0 as lambda falls
+      times(pulled, model$beta, run) / (chunk$weights * row_squares(pulled))
+    } else {
+      errors <- chunk$y - chunk$basis %*% summary$base - times(left, model$beta, run)
+      errors / replace(1 - leverage, leverage > 1 - 1e-11, NaN)
+    }
+    loo[by_basis > 1 - 1e-10, ] <- NaN
+    cbind(leverage, loo)
+  })
+}
+
+features_beyond_basis <- function(model, plan, chunk, run) {
+  feature_rows(model$features, plan, chunk$x, run) - times(chunk$basis, model$summary$coupling, run)
+}
+
+fold_residuals <- function(fit, state, run) {
+  problem <- state$problem
+  if (is.null(problem$folds)) {
+    abort("{.code type = \"cv\"} needs a fit that was given {.arg folds}.")
+  }
+  errors <- problem$y
+  features <- fit$model$features
+  for (held in split(seq_len(problem$n), problem$folds)) {
+    others <- select_from(problem, -held)
+    model <- if (is.null(features) || fit$solver %in% c("dual", "iterative")) {
+      refit_dual(state$plan, others, fit$model$lambda, run)
+    } else {
+      summary <- summarise_features(features, state$plan, others, run)
+      solve_summary(features, summary, state$plan, others, fit$model$lambda, run)
+    }
+    rows <- select_from(problem, held)
+    rows$basis <- rows$basis %*% (model$rotation %||% diag(ncol(rows$basis)))
+    anchors <- model_anchors(model, state$plan, others$x)
+    errors[held, ] <- rows$y - model_values(model, state$plan, anchors, rows, run)
+  }
+  errors
+}
+
+# Some rows of the basis are no longer orthonormal, which the dual solver needs.
+refit_dual <- function(plan, problem, lambda, run) {
+  rotation <- fixed_map(problem$basis, FALSE)$rotation
+  problem$basis <- problem$basis %*% rotation
+  c(solve_dual(plan, problem, lambda, "auto", run), list(rotation = rotation))
+}

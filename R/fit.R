@@ -1,0 +1,147 @@
+# From a design to a fit. A fit is a plain list, with what users read at its top level, the
+# training data in `design`, and in `model` what the solver returned (see solve.R).
+
+# Raise this, with a migration in check_fit(), whenever a saved fit would no longer work.
+fit_format <- 1L
+
+fit_design <- function(design, settings) {
+  settings <- settle_selection(settings, design$folds)
+  design$folds <- if (identical(settings$select, "cv")) {
+    assign_folds(design$folds %||% min(10, counted(design)), design$weights, nrow(design$x))
+  }
+  with_run(settings$control, function(run) {
+    run$centers <- encode_centers(run$centers, design, settings)
+    if (is.factor(design$y)) {
+      return(fit_classifier(design, settings, run))
+    }
+    fit_regression(design, settings, run)
+  })
+}
+
+counted <- function(design) if (is.null(design$weights)) nrow(design$x) else sum(design$weights > 0)
+
+settle_selection <- function(settings, folds) {
+  if (is.null(folds)) {
+    return(settings)
+  }
+  if (!identical(settings$select %||% "cv", "cv")) {
+    abort("{.arg folds} is for {.code select = \"cv\"}, not {.val {settings$select}}.")
+  }
+  settings$select <- "cv"
+  settings
+}
+
+# Centres given as rows become encoded rows; a count stays a count.
+encode_centers <- function(centers, design, settings) {
+  if (is.null(dim(centers)) && length(centers) <= 1L) {
+    return(centers)
+  }
+  precomputed <- !is.null(settings$flat) && is_precomputed(settings$flat)
+  if (is.null(dim(centers))) {
+    rows <- match(centers, design$rows %||% seq_len(nrow(design$x)))
+    if (anyNA(rows)) {
+      abort("{.arg centers} has row {centers[is.na(rows)][[1L]]}, which is not in use.")
+    }
+    return(if (precomputed) matrix(as.double(rows)) else design$x[rows, , drop = FALSE])
+  }
+  if (precomputed) {
+    abort("With a precomputed kernel, {.arg centers} must be row numbers.")
+  }
+  blueprint <- design$blueprint
+  blueprint$parts$fixed <- NULL
+  encoded <- encode_new(blueprint, centers)
+  if (!is.null(encoded$complete) || encoded$n == 0L) {
+    abort("{.arg centers} must have at least one row, and no missing values.")
+  }
+  encoded$x
+}
+
+fit_regression <- function(design, settings, run) {
+  state <- new_state(design, settings$flat)
+  rows <- counted_rows(state$rows)
+  space <- new_space(rows$x, settings$scale, settings$ids)
+  units <- new_units(rows$fixed, rows$y, rows$weights, design$blueprint$intercept)
+  state$problem <- new_problem(rows, units)
+  learnt <- learn(state, space, units, settings, run)
+  state$plan <- learnt$plan
+  model <- learnt$model
+  state$anchors <- model_anchors(model, state$plan, rows$x)
+  fitted <- model$fitted
+  model$fitted <- NULL
+  if (NROW(fitted) < nrow(design$x)) {
+    everyone <- list(x = state$rows$x, basis = basis_rows(design$fixed, units))
+    fitted <- model_values(model, state$plan, state$anchors, everyone, run)
+  }
+  fit <- new_fit(design, settings, state$plan, model, space, units)
+  fit$fitted <- to_response_units(fitted, units, design$offset)
+  remember_state(fit, state)
+  fit
+}
+
+# Estimates what is unknown and solves the problem. Returns the `plan` and the `model`.
+learn <- function(state, space, units, settings, run) {
+  problem <- state$problem
+  choice <- list(
+    select = settings$select %||% "reml",
+    lambda = if (!is.null(settings$lambda)) settings$lambda / units$weight,
+    search = length(settings$lambda) != 1L || !is.null(settings$select)
+  )
+  tuned <- if (is.null(settings$flat)) {
+    choose_kernel(state$columns, space, problem, choice, run)
+  } else {
+    plan <- state_plan(state, settings$flat, space)
+    check_user_kernels(plan, problem$x, run)
+    if (has_unknowns(plan)) tune_kernel(plan, problem, choice, run) else list(plan = plan)
+  }
+  choice$hint <- tuned$lambda
+  model <- solve_problem(tuned$plan, problem, choice, settings$solver, run)
+  if (!all_finite(model$coefficients)) {
+    abort_overflow()
+  }
+  model$search <- tuned$search
+  list(plan = tuned$plan, model = model)
+}
+
+new_fit <- function(design, settings, plan, model, space, units) {
+  lambda <- model$lambda * units$weight
+  if (!is.null(settings$lambda)) {
+    # exactly as given, without the rounding of the units
+    lambda <- settings$lambda[match(model$lambda, settings$lambda / units$weight)]
+  }
+  if (length(lambda) > 1L) {
+    names(lambda) <- design$blueprint$response
+  }
+  control <- settings$control
+  control["centers"] <- list(NULL)
+  fit <- list(
+    call = settings$call,
+    kernel = rebuild_kernel(plan),
+    lambda = lambda,
+    solver = model$solver,
+    exact = model$exact,
+    n = counted(design),
+    weights = design$weights,
+    na.action = design$na.action,
+    blueprint = design$blueprint,
+    design = design[c("model", "y", "folds", "rows", "row_names")],
+    model = model,
+    space = space,
+    units = units,
+    control = control,
+    format = fit_format
+  )
+  class(fit) <- "kernridge"
+  fit
+}
+
+check_fit <- function(fit) {
+  format <- if (is.list(fit)) fit[["format"]]
+  if (is.numeric(format) && isTRUE(format > fit_format)) {
+    abort(c("This fit was made by a newer version of kernridge.", i = "Update the package."))
+  }
+  parts <- c("kernel", "blueprint", "design", "model", "space", "units", "control")
+  if (!identical(format, fit_format) || !all(vapply(fit[parts], is.list, NA))) {
+    abort(c("This fit is damaged: parts of it are missing.", i = "Fit the model again."))
+  }
+  invisible(fit)
+}

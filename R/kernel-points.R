@@ -1,0 +1,135 @@
+# Encoded rows as the points that each leaf pairs, and the description of a kernel that C++ reads.
+
+plan_points <- function(plan, x) {
+  points <- vector("list", length(plan$leaves))
+  for (l in seq_along(points)) {
+    points[[l]] <- leaf_points(plan$leaves[[l]], plan$inputs[[l]], x)
+  }
+  list(leaves = points, n = nrow(x))
+}
+
+leaf_points <- function(leaf, input, x) {
+  switch(
+    leaf$type,
+    precomputed = list(table = input$table, ids = as.integer(x[, 1L]), scale = 1),
+    lookup = list(table = leaf$K, ids = input$ids[x[, input$columns]], scale = 1),
+    "function" = list(
+      rows = `dimnames<-`(x[, input$columns, drop = FALSE], list(NULL, input$names))
+    ),
+    coordinate_points(leaf, input, x)
+  )
+}
+
+coordinate_points <- function(leaf, input, x) {
+  points <- unit_points(leaf, input, x)
+  points$multiplier <- points$multiplier * leaf_stretch(leaf, input)
+  if (is_sparse(points$x)) {
+    points <- sparse_points(points, input, kernel_families[[leaf$type]]$pairing)
+  }
+  if (leaf$type == "tanimoto") {
+    own <- x[, input$columns, drop = FALSE]
+    points$norms <- if (is_sparse(own)) Matrix::rowSums(own * own) else row_squares(own)
+  }
+  points
+}
+
+# The points before length scales: coordinate k is (x[, columns[k]] - center[k]) * multiplier[k].
+unit_points <- function(leaf, input, x) {
+  embed <- if (is.null(leaf$warp)) kernel_families[[leaf$type]]$embed else warp_columns
+  if (is.null(embed)) {
+    return(list(
+      x = x,
+      columns = input$columns,
+      center = input$center,
+      multiplier = input$multiplier
+    ))
+  }
+  plain_points(embed(leaf, input, x[, input$columns, drop = FALSE]))
+}
+
+plain_points <- function(x) {
+  list(x = x, columns = seq_len(ncol(x)), center = numeric(ncol(x)), multiplier = rep(1, ncol(x)))
+}
+
+leaf_stretch <- function(leaf, input) {
+  kernel_families[[leaf$type]]$stretch(leaf) / unname(for_columns(leaf$lengthscale %||% 1, input))
+}
+
+# Narrow sparse input is quicker dense, and no larger than a few columns of the kernel.
+max_densified_columns <- 64L
+
+sparse_points <- function(points, input, pairing) {
+  x <- points$x
+  if (!identical(points$columns, seq_len(ncol(x)))) {
+    x <- x[, points$columns, drop = FALSE]
+  }
+  if (ncol(x) <= max_densified_columns) {
+    return(dense_points(points))
+  }
+  # A column whose mean exceeds its spread is mostly filled, and would cancel unless centred now.
+  center <- points$center
+  filled <- which(abs(center * input$multiplier) > input$sd)
+  if (length(filled) > 0L) {
+    x <- x -
+      Matrix::sparseMatrix(
+        rep(seq_len(nrow(x)), length(filled)),
+        rep(filled, each = nrow(x)),
+        x = rep(center[filled], each = nrow(x)),
+        dims = dim(x)
+      )
+    center[filled] <- 0
+  }
+  x@x <- x@x * rep(points$multiplier, diff(x@p))
+  # Distances ignore the other centres, and products take them as a shift for each row.
+  center <- center * points$multiplier * (pairing == "product")
+  shifts <- sum(center^2) / 2 - as.vector(x %*% center)
+  list(starts = x@p, indices = x@i, values = x@x, shifts = shifts)
+}
+
+dense_points <- function(points) {
+  if (is_sparse(points$x)) {
+    points$x <- as.matrix(points$x[, points$columns, drop = FALSE])
+    points$columns <- seq_along(points$columns)
+  }
+  points
+}
+
+# The kernel between `left` and `right` points, or of `left` with itself. `differentiate` says for
+# each leaf whether its gradient in the coordinates is wanted.
+kernel_spec <- function(plan, left, right = NULL, differentiate = logical(length(plan$leaves))) {
+  factors <- vector("list", length(plan$leaves))
+  for (l in seq_along(factors)) {
+    leaf <- plan$leaves[[l]]
+    family <- kernel_families[[leaf$type]]
+    factors[[l]] <- c(
+      family$profile(leaf),
+      list(
+        pairing = family$pairing,
+        left = left$leaves[[l]],
+        right = right$leaves[[l]],
+        differentiate = differentiate[[l]],
+        callback = if (!is.null(left$leaves[[l]][["rows"]])) {
+          block_callback(leaf$f, left$leaves[[l]]$rows, (right %||% left)$leaves[[l]]$rows)
+        }
+      )
+    )
+  }
+  terms <- lapply(plan$terms, function(term) factors[term$leaves])
+  list(terms = terms, weights = term_weights(plan), rows = left$n, cols = right$n)
+}
+
+block_callback <- function(f, x, z) {
+  force(f)
+  force(x)
+  force(z)
+  function(i, j) call_kernel_function(f, x[i, , drop = FALSE], z[j, , drop = FALSE])
+}
+
+own_spec <- function(plan, x) kernel_spec(plan, plan_points(plan, x))
+
+kernel_diagonal <- function(plan, x, run) drop(cpp_kernel_diagonal(own_spec(plan, x), run))
+
+# Sparse rows that are dense enough multiply faster as a matrix, which is then little larger.
+densify_if_filled <- function(x) {
+  if (is_sparse(x) && length(x@x) > 0.2 * prod(dim(x))) as.matrix(x) else x
+}

@@ -1,0 +1,104 @@
+#' @export
+print.kernridge <- function(x, ...) {
+  cat(describe_fit(check_fit(x)), sep = "\n")
+  errors <- x$design$y - x$fitted
+  if (ncol(errors) <= 4L) {
+    units <- x$units
+    shares <- (x$weights %||% 1) / units$weight / x$n
+    error <- sqrt(colSums(shares * (errors / by_column(units$spread, nrow(errors)))^2)) *
+      units$spread
+    cat(describe_line("Fit", paste("training RMSE", toString(signif(error, 4)))), sep = "\n")
+  }
+  invisible(x)
+}
+
+describe_fit <- function(fit, title = "Kernel ridge regression") {
+  c(
+    title,
+    describe_line("Call", shorten(deparse(fit$call, width.cutoff = 200L, nlines = 1L), 160L)),
+    describe_line("Data", describe_data(fit)),
+    describe_line(
+      "Kernel",
+      paste0(format(fit$kernel), if (isTRUE(fit$model$search$chosen)) ", chosen from the data")
+    ),
+    describe_line("Lambda", describe_lambda(fit)),
+    describe_line("Solver", describe_solver(fit))
+  )
+}
+
+describe_line <- function(label, text) {
+  lines <- strwrap(text, width = max(40L, getOption("width") - 10L))
+  paste0(format(c(paste0(label, ":"), character(length(lines) - 1L)), width = 8L), lines)
+}
+
+shorten <- function(text, most) {
+  if (nchar(text) > most) paste0(substr(text, 1L, most), "...") else text
+}
+
+count_of <- function(count, noun) paste0(format_count(count), " ", noun, if (count != 1) "s")
+
+describe_data <- function(fit) {
+  toString(c(
+    paste("n =", format_count(fit$n)),
+    count_of(length(fit$blueprint$predictors), "predictor"),
+    if (length(fit$lambda) > 1L) count_of(length(fit$lambda), "response"),
+    if (length(fit$na.action) > 0L) {
+      paste(count_of(length(fit$na.action), "incomplete row"), "left out")
+    }
+  ))
+}
+
+criterion_names <- c(
+  reml = "REML",
+  loo = "leave-one-out error",
+  gcv = "GCV",
+  cv = "cross-validation"
+)
+
+describe_lambda <- function(fit) {
+  lambda <- signif(fit$lambda, 4)
+  text <- if (length(lambda) > 4L) {
+    paste(unique(range(lambda)), collapse = " to ")
+  } else {
+    toString(lambda)
+  }
+  tuning <- fit$model$tuning
+  if (!isTRUE(tuning$estimated)) {
+    return(text)
+  }
+  paste0(
+    text,
+    ", chosen by ",
+    criterion_names[[tuning$select]],
+    if (any(tuning$at_bound)) " (at the end of its range)"
+  )
+}
+
+describe_solver <- function(fit) {
+  model <- fit$model
+  if (!fit$exact) {
+    return(sprintf(
+      "%s, approximate: %s, estimated approximation error %s%% of the kernel's variance",
+      fit$solver,
+      count_of(model$approximation$centers, "centre"),
+      signif(100 * model$approximation$error, 2)
+    ))
+  }
+  detail <- if (fit$solver == "nystrom") {
+    paste(count_of(model$features$count, "centre"), "reproduce the kernel")
+  } else if (model$form == "nystrom") {
+    paste("the kernel matrix has numerical rank", model$features$count)
+  }
+  toString(c(fit$solver, "exact", detail))
+}
+
+#' @importFrom stats formula
+#' @export
+formula.kernridge <- function(x, ...) {
+  x$blueprint$formula %||%
+    abort("This model was fitted to {.arg x} and {.arg y}, so it has no formula.")
+}
+
+#' @importFrom stats terms
+#' @export
+terms.kernridge <- function(x, ...) x$blueprint$terms %||% formula(x)

@@ -1,0 +1,96 @@
+# Choosing a solver, and running it. Each returns a model:
+#   form                "dual", "primal" or "nystrom"
+#   solver, exact       what the user is told
+#   lambda              for each response, in the problem's units
+#   coefficients        on the training rows (dual), the features (primal) or the centres (nystrom)
+#   basis_coefficients  on the problem's basis
+#   fitted              if the solver has them anyway
+# and, for the last two forms, the `features` and their `summary`.
+
+# With everything given, fits are exact up to this many rows.
+max_exact_rows <- 50000
+# Lambda is chosen on the exact model up to this many rows, and beyond on a low-rank one.
+max_exact_tuning_rows <- 4000
+# After that, fits are exact up to this many rows, or where the low-rank model misses too much.
+max_quick_exact_rows <- 12000
+
+# `choice` holds `select`, and `lambda`: NULL or candidates. `search` says whether to score them.
+solve_problem <- function(plan, problem, choice, solver, run) {
+  solver <- resolve_solver(solver, plan, problem, run)
+  if (solver %in% c("primal", "nystrom")) {
+    return(solve_with_features(plan, problem, choice, solver, run))
+  }
+  if (!choice$search) {
+    return(solve_dual(plan, problem, rep(choice$lambda, ncol(problem$y)), solver, run))
+  }
+  path_fits <- dual_path_bytes(problem$n, choice$select) <= (run$memory %||% Inf)
+  if (solver == "dual" || (problem$n <= max_exact_tuning_rows && path_fits)) {
+    return(solve_dual_by_path(plan, problem, choice, solver, run))
+  }
+  low_rank <- solve_with_features(plan, problem, choice, "nystrom", run, as_pilot = TRUE)
+  if (solver == "auto" && problem$n > max_quick_exact_rows && is_faithful(low_rank)) {
+    return(low_rank)
+  }
+  model <- solve_dual(plan, problem, pilot_lambda(low_rank, choice), solver, run)
+  model$tuning <- low_rank$tuning
+  model
+}
+
+# Returns "auto" where the exact solvers are to choose between themselves.
+resolve_solver <- function(solver, plan, problem, run) {
+  if (!is.null(run$centers)) {
+    if (!solver %in% c("auto", "nystrom")) {
+      abort("{.arg centers} is for the Nystrom solver, but {.arg solver} is {.val {solver}}.")
+    }
+    return("nystrom")
+  }
+  if (solver == "primal" && is.infinite(feature_count(plan))) {
+    abort(c(
+      "The primal solver needs a kernel with finitely many features.",
+      i = "Use {.code solver = \"auto\"}, or a linear, polynomial, cosine or features kernel."
+    ))
+  }
+  if (solver == "auto") automatic_solver(plan, problem, run) else solver
+}
+
+automatic_solver <- function(plan, problem, run) {
+  n <- as.double(problem$n)
+  m <- feature_count(plan)
+  exact <- n <= max_exact_rows && is.null(problem$stream)
+  dual_cost <- if (exact) n^2 * (stored_width(problem$x) + n / 3) else Inf
+  primal_fits <- m <= max_features && feature_bytes(m) <= (run$memory %||% Inf)
+  if (primal_fits && m^2 * (n + m / 3) <= dual_cost) {
+    "primal"
+  } else if (exact) {
+    "auto"
+  } else {
+    "nystrom"
+  }
+}
+
+# What the low-rank model misses acts as extra noise. It is faithful while that is a small part.
+is_faithful <- function(model) model$approximation$missed <= 0.5 * min(model$lambda)
+
+pilot_lambda <- function(model, choice) model$lambda
+
+# The model's values on `rows`, in the problem's units. `anchors` are the points that its
+# coefficients belong to.
+model_values <- function(model, plan, anchors, rows, run) {
+  width <- if (model$form == "primal") primal_width(plan, rows$x) else stored_width(rows$x)
+  map_rows(rows, if (width == 0) Inf else chunk_size(width, run), function(chunk) {
+    kernel_part <- if (model$form == "primal") {
+      cpp_primal_times(primal_points(model$features, plan, chunk$x), model$coefficients, run)
+    } else {
+      cpp_kernel_times(
+        kernel_spec(plan, plan_points(plan, chunk$x), anchors),
+        model$coefficients,
+        run
+      )
+    }
+    kernel_part + chunk$basis %*% model$basis_coefficients
+  })
+}
+
+model_anchors <- function(model, plan, x) {
+  if (model$form != "primal") plan_points(plan, model$features$centers %||% x)
+}

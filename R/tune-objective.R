@@ -1,0 +1,183 @@
+# The criterion as a function of a plan's unknowns, on one sample of rows.
+
+# A sample prepared for many evaluations. Leaves that are dear to evaluate, and that only a shared
+# scale will change, are evaluated once into a table.
+new_trial <- function(
+  plan,
+  problem,
+  rows,
+  select,
+  run,
+  coordinates = logical(length(plan$leaves))
+) {
+  problem <- sample_problem(problem, rows)
+  left <- problem$y - problem$basis %*% crossprod(problem$basis, problem$y)
+  problem$y <- left[, colSums(left^2) > 1e-24 * problem$n, drop = FALSE]
+  layout <- holdout_layout(problem, select)
+  if (select == "cv") {
+    problem <- select_from(problem, layout$order)
+  }
+  if (any(coordinates) && is_sparse(problem$x)) {
+    check_memory(
+      24 * prod(dim(problem$x)),
+      run,
+      "A length scale for each sparse column",
+      "Use `ard = FALSE`."
+    )
+    problem$x <- as.matrix(problem$x)
+  }
+  tables <- lapply(seq_along(plan$leaves), function(l) {
+    if (!coordinates[[l]] && is_dear(plan$leaves[[l]], plan$inputs[[l]])) {
+      metric_table(plan, l, problem$x, run)
+    }
+  })
+  task <- c(
+    problem[c("weights", "basis", "y")],
+    list(select = select, fold_ends = layout$ends, score_weights = layout$score_weights)
+  )
+  list(problem = problem, task = task, tables = tables)
+}
+
+is_dear <- function(leaf, input) {
+  leaf$type %in%
+    c("function", "features") ||
+    (length(input$columns) > 60L && length(leaf$lengthscale) <= 1L && leaf$type != "periodic")
+}
+
+# The leaf's metric, with its coordinates not stretched.
+metric_table <- function(plan, l, x, run) {
+  alone <- single_leaf_plan(plan, l)
+  leaf <- alone$leaves[[1L]]
+  unset <- unknown_parameters(leaf)
+  alone$leaves[[1L]][unset] <- rep(list(1), length(unset))
+  spec <- own_spec(alone, x)
+  spec$terms[[1L]][[1L]][c("shape", "exponent", "offset")] <- new_profile("power")
+  cpp_kernel_matrix(spec, run) / table_scale(alone$leaves[[1L]])
+}
+
+table_scale <- function(leaf) leaf_stretch(leaf, NULL)^metric_power(leaf)
+
+trial_points <- function(plan, trial) {
+  x <- trial$problem$x
+  leaves <- Map(
+    function(leaf, input, table) {
+      if (is.null(table)) {
+        return(leaf_points(leaf, input, x))
+      }
+      list(table = table, ids = seq_len(nrow(x)), scale = table_scale(leaf))
+    },
+    plan$leaves,
+    plan$inputs,
+    trial$tables
+  )
+  list(leaves = leaves, n = nrow(x))
+}
+
+# Nothing can be learnt without responses that vary, and rows to spare.
+is_informative <- function(trial) {
+  ncol(trial$problem$y) > 0L && trial$problem$n > ncol(trial$problem$basis) + 1L
+}
+
+# The best lambda for this plan, shared by the responses, with its score.
+profile_lambda <- function(plan, trial, choice, run) {
+  path <- dual_path(kernel_spec(plan, trial_points(plan, trial)), trial$problem, choice$select, run)
+  responses <- seq_len(ncol(trial$problem$y))
+  each <- path$score
+  path$score <- function(lambdas, columns) {
+    colSums(matrix(
+      each(rep(lambdas, each = length(responses)), rep(responses, length(lambdas))),
+      length(responses)
+    ))
+  }
+  path$refinements <- 0L
+  lambda <- choose_lambda(path, choice, 1L)$lambda
+  list(
+    lambda = lambda,
+    value = finite_scores(path$score(max(lambda, path$range[[1L]]))),
+    range = path$range
+  )
+}
+
+# Minimises the criterion from the slots' starts. A slot's `prior` is a normal one, as `mean` and
+# `sd`. The search ends when a step gains less than `tolerance`.
+minimise <- function(plan, slots, trial, run, tolerance, steps = 200L) {
+  differentiate <- needs_coordinates(slots, plan)
+  means <- unlist(lapply(slots, function(slot) rep_len(slot$prior$mean %||% 0, length(slot$start))))
+  precisions <- unlist(lapply(slots, function(slot) {
+    rep_len(1 / (slot$prior$sd %||% Inf)^2, length(slot$start))
+  }))
+  last <- best <- list(value = Inf)
+  evaluations <- 0L
+  evaluate <- function(theta) {
+    if (identical(theta, last$theta)) {
+      return(last)
+    }
+    evaluations <<- evaluations + 1L
+    if (!is.null(run$report)) {
+      run$report("Tuning", min(1, evaluations / steps))
+    }
+    last <<- score_slots(plan, restart_slots(slots, theta), trial, differentiate, run)
+    last$theta <<- theta
+    last$value <<- last$value + sum(precisions * (theta - means)^2) / 2
+    last$gradient <<- last$gradient + precisions * (theta - means)
+    if (!all_finite(c(last$value, last$gradient))) {
+      # A wall that slopes back to the best point so far.
+      away <- theta - (best$theta %||% theta)
+      last <<- list(
+        theta = theta,
+        value = min(best$value, 1e100) + 1e3 * (1 + sum(away^2)),
+        gradient = 2e3 * away
+      )
+    } else if (last$value < best$value) {
+      best <<- last
+    }
+    last
+  }
+  lower <- slot_field(slots, "lower")
+  upper <- slot_field(slots, "upper")
+  start <- pmin(upper, pmax(lower, slot_field(slots, "start")))
+  # L-BFGS-B's tolerance is relative to the value, so the value is lifted to a known size.
+  lift <- 1e6 - evaluate(start)$value
+  result <- stats::optim(
+    start,
+    function(theta) evaluate(theta)$value + lift,
+    function(theta) evaluate(theta)$gradient,
+    method = "L-BFGS-B",
+    lower = lower,
+    upper = upper,
+    control = list(
+      factr = tolerance / (1e6 * .Machine$double.eps),
+      maxit = steps,
+      lmm = 30L,
+      parscale = slot_scales(slots)
+    )
+  )
+  list(
+    slots = restart_slots(slots, best$theta %||% start),
+    value = best$value,
+    evaluations = evaluations,
+    converged = result$convergence != 1L
+  )
+}
+
+# How far each unknown typically has to move.
+slot_scales <- function(slots) {
+  unlist(lapply(slots, function(slot) rep_len(slot$scale %||% 1, length(slot$start))))
+}
+
+score_slots <- function(plan, slots, trial, differentiate, run) {
+  plan <- apply_slots(plan, slots)
+  points <- trial_points(plan, trial)
+  score <- cpp_score(
+    kernel_spec(plan, points, NULL, differentiate),
+    plan$lambda,
+    trial$task,
+    TRUE,
+    run
+  )
+  if (!is.finite(score$value)) {
+    return(list(value = Inf, gradient = 0))
+  }
+  gradients <- lapply(slots, slot_gradient, plan, points, trial$problem$x, score)
+  list(value = score$value, gradient = unlist(gradients, use.names = FALSE))
+}
