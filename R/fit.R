@@ -145,3 +145,22 @@ check_fit <- function(fit) {
   }
   invisible(fit)
 }
+
+# A sharded fit's `design`, `weights` and `fitted` are those of a sample of its rows.
+is_sharded <- function(fit) !is.null(fit[["shards"]])
+
+sample_note <- function(fit) {
+  if (is_sharded(fit)) {
+    paste("a sample of", format_count(nrow(fit$fitted)), "of the", format_count(fit$n), "rows")
+  }
+}
+
+check_has_rows <- function(fit, what) {
+  if (is_sharded(check_fit(fit))) {
+    abort(c(
+      "{what} needs every training row, and a fit to shards keeps only a sample.",
+      i = "Read a shard and pass it to {.fn predict} as {.arg newdata}."
+    ))
+  }
+  invisible(fit)
+}
