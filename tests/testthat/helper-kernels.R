@@ -58,7 +58,11 @@ kernel_cases <- local({
   cosine <- function(x, z) x %*% t(z) / sqrt(outer(rowSums(x^2), rowSums(z^2)))
   tanimoto <- function(x, z) x %*% t(z) / (outer(rowSums(x^2), rowSums(z^2), `+`) - x %*% t(z))
   phi <- function(x) cbind(sin(x[, 1L]), x[, 2L]^2, x[, 1L] * x[, 3L])
-  cauchy <- function(x, z) 1 / (1 + squared_distances(as.matrix(x), as.matrix(z)))
+  cauchy <- function(x, z) {
+    x <- as.matrix(x)
+    z <- as.matrix(z)
+    1 / (1 + outer(rowSums(x^2), rowSums(z^2), `+`) - 2 * x %*% t(z))
+  }
   stretched <- function(x, z) direct_gaussian(x %*% diag(1 / 1:3), z %*% diag(1 / 1:3))
 
   cases <- list(
