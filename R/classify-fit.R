@@ -1,0 +1,175 @@
+# From a design with a factor response to a classifier. It is laid out as a regression fit whose
+# responses are the latent functions, so `design$y` holds class indicators and `fitted` the link.
+# It adds `observed`, the response as a factor, and `classes`, the levels that carry weight.
+
+fit_classifier <- function(design, settings, run) {
+  observed <- observed_classes(design)
+  classes <- modelled_classes(observed, design)
+  indicators <- class_indicators(observed, classes)
+  design$y <- if (length(classes) == 2L) indicators[, 2L, drop = FALSE] else indicators
+  state <- new_state(design, settings$flat)
+  rows <- counted_rows(state$rows)
+  space <- new_space(rows$x, settings$scale, settings$ids)
+  latents <- ncol(design$y)
+  units <- list(
+    center = numeric(latents),
+    spread = rep(1, latents),
+    weight = 1,
+    fixed = fixed_map(rows$fixed, design$blueprint$intercept)
+  )
+  state$problem <- new_problem(rows, units)
+  tuned <- classifier_kernel(state, space, settings, run)
+  state$plan <- tuned$plan
+  model <- solve_classifier(state$plan, new_task(state, indicators), settings, run)
+  model$search <- tuned$search
+  state$anchors <- model_anchors(model, state$plan, rows$x)
+  fitted <- model$fitted
+  model$fitted <- NULL
+  if (nrow(fitted) < nrow(design$x)) {
+    everyone <- list(x = state$rows$x, basis = basis_rows(design$fixed, units))
+    fitted <- model_values(model, state$plan, state$anchors, everyone, run)
+  }
+  fit <- new_fit(design, settings, state$plan, model, space, units)
+  fit$lambda <- model$lambda[[1L]]
+  fit$fitted <- to_response_units(fitted, units, design$offset)
+  fit$observed <- observed
+  fit$classes <- classes
+  class(fit) <- c("kernridge_classifier", class(fit))
+  remember_state(fit, state)
+  fit
+}
+
+# The response with all the levels that it came with, ordered if it was.
+observed_classes <- function(design) {
+  prototype <- design$blueprint$parts$y$reader$prototypes[[1L]]
+  levels <- union(levels(prototype), levels(design$y))
+  codes <- match(levels(design$y), levels)[as.integer(design$y)]
+  structure(codes, levels = levels, class = c(if (is.ordered(prototype)) "ordered", "factor"))
+}
+
+modelled_classes <- function(observed, design) {
+  counts <- tabulate(observed[is_counted(design)], nlevels(observed))
+  classes <- levels(observed)[counts > 0L]
+  if (length(classes) < 2L) {
+    abort(c(
+      "The response {.field {design$blueprint$response}} has only the class {.val {classes}}.",
+      i = "Classification needs rows of positive weight from at least two classes."
+    ))
+  }
+  if (length(classes) > 2L && !is.null(design$offset)) {
+    abort("An offset needs two classes, but the response has {length(classes)}.")
+  }
+  classes
+}
+
+class_indicators <- function(observed, classes) {
+  1 * outer(as.integer(observed), match(classes, levels(observed)), `==`)
+}
+
+new_task <- function(state, indicators) {
+  counted <- is_counted(state$rows)
+  task <- state$problem
+  task$y <- indicators[counted, , drop = FALSE]
+  task$offset <- as.vector(state$rows$offset)[counted]
+  task
+}
+
+solve_classifier <- function(plan, task, settings, run) {
+  solver <- resolve_solver(settings$solver, plan, task, run)
+  lambda <- settings$lambda
+  choice <- list(lambda = lambda, search = length(lambda) != 1L || !is.null(settings$select))
+  may_approximate <- solver == "auto" && choice$search && task$n > max_quick_exact_rows
+  features <- if (solver == "primal") {
+    primal_features(plan, task, run)
+  } else if (solver == "nystrom" || may_approximate) {
+    choose_centers(plan, task, choice, may_approximate, run)
+  }
+  space <- tuned <- NULL
+  if (choice$search) {
+    space <- tuning_space(plan, task, features, solver, lambda[1L], run)
+    tuned <- tune_classifier_lambda(space, lambda, settings$select %||% "reml", run)
+    lambda <- tuned$tuning$lambda
+  }
+  approximation <- if (identical(features$form, "nystrom")) nystrom_error(features, plan, task, run)
+  # A row's curvature is at most a quarter of its weight, so its noise is at least 4 lambda.
+  if (may_approximate && !is_faithful(list(approximation = approximation, lambda = 4 * lambda))) {
+    features <- approximation <- NULL
+  }
+  if (!identical(space$task$n, task$n) || (may_approximate && is.null(features))) {
+    tuned$start <- NULL
+    space <- if (is.null(features)) {
+      dual_space(plan, task, solver, starting_rank(task), lambda, run)
+    } else {
+      feature_space(plan, task, features, run)
+    }
+  }
+  space$keeps_pivots <- FALSE
+  model <- classifier_model(
+    space,
+    minimise_loss(space, task, lambda, run, tuned$start),
+    lambda,
+    run
+  )
+  model$tuning <- tuned$tuning
+  model$approximation <- approximation
+  model$exact <- is.null(approximation) || approximation$error <= 1e-11
+  model
+}
+
+starting_rank <- function(task) ceiling(max(100, min(1000, task$n / 10) / sqrt(ncol(task$y) - 1)))
+
+# What the centres miss of the kernel's diagonal: estimated from a sample, unless that finds nothing.
+nystrom_error <- function(features, plan, task, run) {
+  for (count in unique(c(min(task$n, 5 * features$count + 1000), task$n))) {
+    rows <- select_from(task, private_rows(task$n, count))
+    kept <- map_rows(rows, chunk_size(features$count, run), function(chunk) {
+      matrix(row_squares(feature_rows(features, plan, chunk$x, run)))
+    })
+    total <- sum(rows$weights * kernel_diagonal(plan, rows$x, run))
+    missed <- max(0, total - sum(rows$weights * kept))
+    if (missed > 1e-11 * total) break
+  }
+  list(centers = features$count, missed = missed / count, error = missed / max(total, 1e-300))
+}
+
+classifier_model <- function(space, solution, lambda, run) {
+  if (solution$convergence$separated) {
+    warn(
+      class = "kernridge_warning_separation",
+      c(
+        "Terms without a penalty separate the classes, so some probabilities are nearly 0 or 1.",
+        i = "Their coefficients have no finite estimate. Raise {.arg lambda}, or move them out of
+             {.arg fixed}."
+      )
+    )
+  }
+  theta <- to_link(solution$point$theta)
+  own <- theta[space$penalised == 1, , drop = FALSE]
+  dual <- space$form == "dual"
+  model <- list(
+    form = space$form,
+    solver = space$solver,
+    lambda = rep(lambda, ncol(theta)),
+    coefficients = if (dual) own else center_coefficients(space$features, own, run),
+    basis_coefficients = theta[space$penalised == 0, , drop = FALSE],
+    fitted = to_link(solution$point$values),
+    penalised_loss = solution$value,
+    convergence = solution$convergence
+  )
+  if (!dual) {
+    model$features <- space$features
+    model$beta <- own
+  }
+  model
+}
+
+# Between log odds against the first class and the link, which for several classes sums to zero.
+to_link <- function(values) {
+  if (ncol(values) == 1L) {
+    return(values)
+  }
+  values <- with_reference(values)
+  values - rowMeans(values)
+}
+
+to_log_odds <- function(link) if (ncol(link) == 1L) link else link[, -1L, drop = FALSE] - link[, 1L]

@@ -1,0 +1,137 @@
+# The Hessian of the penalised loss in a space's features and basis. `curvature` has a row d for
+# each row, with an entry for each class, that stands for the matrix diag(d) - d d' / sum(d).
+
+# Beyond this many coefficients, a Hessian for several classes leaves out the terms between them.
+max_coupled_size <- 4200L
+
+is_coupled <- function(width, classes) classes == 2L || width * (classes - 1) <= max_coupled_size
+
+hessian_cost <- function(rows, width, classes) {
+  if (is_coupled(width, classes)) {
+    width^2 * (rows * choose(classes, 2) + (classes - 1)^2 * (width * (classes - 1) / 3 + 500))
+  } else {
+    width^2 * classes * (rows + width / 3)
+  }
+}
+
+# Returns the `factors` (one, or one for each class) and the `log_determinant`.
+new_hessian <- function(space, curvature, lambda, run) {
+  classes <- ncol(curvature)
+  penalised <- rep(c(1, 0), c(space$features$count, ncol(space$task$basis)))
+  width <- length(penalised)
+  coupled <- is_coupled(width, classes)
+  entries <- width^2 * if (coupled) 3 * (classes - 1)^2 else 2 * classes
+  check_memory(8 * entries, run, "The classifier's Hessian", "Use fewer `centers` or features.")
+  totals <- pmax(rowSums(curvature), 1e-300)
+  if (coupled) {
+    pairs <- which(upper.tri(diag(classes)), arr.ind = TRUE)
+    grams <- weighted_grams(space, curvature, nrow(pairs), run, function(k, index) {
+      curvature[index, pairs[k, 1L]] * curvature[index, pairs[k, 2L]] / totals[index]
+    })
+    metric <- penalty_metric(classes - 1L)
+    factors <- list(penalised_factor(join_pairs(grams, pairs), penalised, metric, lambda, run))
+    total <- log_determinant(factors[[1L]], width * (classes - 1L))
+  } else {
+    share <- (classes - 1) / classes
+    grams <- weighted_grams(space, curvature, classes, run, function(k, index) {
+      curvature[index, k] * pmax(0, 1 - curvature[index, k] / totals[index]) / share
+    })
+    factors <- lapply(grams, penalised_factor, penalised, matrix(1), lambda, run)
+    total <- share * sum(vapply(factors, log_determinant, 0, width))
+  }
+  list(factors = factors, coupled = coupled, classes = classes, log_determinant = total)
+}
+
+# The design's Gram matrices under weigh(k, index), for k up to `count`.
+weighted_grams <- function(space, curvature, count, run, weigh) {
+  used <- which(curvature[, 1L] > 0)
+  grams <- NULL
+  for (part in row_runs(length(used), 4 * chunk_size(space$features$count, run))) {
+    index <- used[part]
+    points <- plain_points(space$design(index))
+    none <- matrix(0, length(index), 0L)
+    own <- lapply(seq_len(count), function(k) {
+      cpp_primal_gram(points, none, sqrt(weigh(k, index)), run)
+    })
+    grams <- if (is.null(grams)) own else add_lists(grams, own)
+  }
+  grams
+}
+
+# Each pair of classes adds curvature along the difference of their latent functions.
+join_pairs <- function(grams, pairs) {
+  if (length(grams) == 1L) {
+    return(grams[[1L]])
+  }
+  width <- nrow(grams[[1L]])
+  block <- function(class) (class - 2L) * width + seq_len(width)
+  joined <- diag(0, width * (max(pairs) - 1L))
+  for (class in 2:max(pairs)) {
+    joined[block(class), block(class)] <- Reduce(`+`, grams[rowSums(pairs == class) > 0])
+  }
+  for (k in which(pairs[, 1L] > 1L)) {
+    joined[block(pairs[k, 2L]), block(pairs[k, 1L])] <- -grams[[k]]
+    joined[block(pairs[k, 1L]), block(pairs[k, 2L])] <- -grams[[k]]
+  }
+  joined
+}
+
+# Directions that neither the data nor lambda determine get a trace of curvature. That shapes the
+# steps, but does not move the minimum, which the gradient alone decides.
+penalised_factor <- function(gram, penalised, metric, lambda, run) {
+  sizes <- diag(gram)
+  if (!all_finite(sizes)) {
+    abort_overflow()
+  }
+  own <- which(penalised == 1)
+  if (lambda == 0) {
+    lambda <- 1e-10 * min(1, sizes[penalised == 1 & sizes > 0])
+  }
+  starts <- (seq_len(nrow(metric)) - 1L) * length(penalised)
+  entries <- cbind(
+    rep(starts[row(metric)], each = length(own)) + own,
+    rep(starts[col(metric)], each = length(own)) + own
+  )
+  gram[entries] <- gram[entries] + lambda * rep(metric, each = length(own))
+  for (share in 10^c(-13, -11, -9, -7)) {
+    factor <- cholesky(gram, run, share * sizes + 1e-200)
+    if (!is.null(factor)) {
+      return(factor)
+    }
+  }
+  abort_indefinite()
+}
+
+solve_hessian <- function(hessian, residual, run) {
+  if (hessian$coupled) {
+    return(array(cpp_solve(hessian$factors[[1L]], matrix(residual), run), dim(residual)))
+  }
+  by_class <- cbind(-rowSums(residual), residual)
+  for (k in seq_len(ncol(by_class))) {
+    by_class[, k] <- cpp_solve(hessian$factors[[k]], by_class[, k, drop = FALSE], run)
+  }
+  by_class[, -1L, drop = FALSE] - by_class[, 1L]
+}
+
+# For each row of `design`, the covariance of its log odds under the Hessian's inverse, as a stack
+# (see classify-laplace.R).
+design_covariances <- function(hessian, design, run) {
+  n <- nrow(design)
+  latents <- seq_len(hessian$classes - 1L)
+  if (!hessian$coupled) {
+    own <- lapply(hessian$factors, function(factor) row_squares(whiten(design, factor, run)))
+    return(lapply(latents, function(j) own[[1L]] + outer(own[[j + 1L]], latents == j)))
+  }
+  loadings <- lapply(latents, function(j) {
+    placed <- matrix(0, n, ncol(design) * length(latents))
+    placed[, (j - 1L) * ncol(design) + seq_len(ncol(design))] <- design
+    whiten(placed, hessian$factors[[1L]], run)
+  })
+  stack <- rep(list(matrix(0, n, length(latents))), length(latents))
+  for (j in latents) {
+    for (k in seq_len(j)) {
+      stack[[j]][, k] <- stack[[k]][, j] <- rowSums(loadings[[j]] * loadings[[k]])
+    }
+  }
+  stack
+}

@@ -1,0 +1,101 @@
+# The Laplace approximation at a fitted point: marginal likelihood, leverage and leave-one-out.
+# What a dual space's pivots miss of the kernel counts as independent noise in each row.
+#
+# A stack holds a small square matrix for each row: element j has all their j-th rows.
+
+# The most pivots, times the latent functions, behind standard errors.
+max_posterior_size <- 4000L
+
+constant_stack <- function(values, matrix) {
+  lapply(seq_len(nrow(matrix)), function(j) outer(values, matrix[j, ]))
+}
+
+stack_times <- function(a, b) {
+  lapply(a, function(row) Reduce(`+`, lapply(seq_along(b), function(k) row[, k] * b[[k]])))
+}
+
+# a^-1 b, by Gauss-Jordan elimination.
+stack_solve <- function(a, b) {
+  for (k in seq_along(a)) {
+    b[[k]] <- b[[k]] / a[[k]][, k]
+    a[[k]] <- a[[k]] / a[[k]][, k]
+    for (j in seq_along(a)[-k]) {
+      b[[j]] <- b[[j]] - a[[j]][, k] * b[[k]]
+      a[[j]] <- a[[j]] - a[[j]][, k] * a[[k]]
+    }
+  }
+  b
+}
+
+# Each row's matrix times that row of `vectors`.
+stack_apply <- function(stack, vectors) {
+  do.call(cbind, lapply(stack, function(row) rowSums(row * vectors)))
+}
+
+curvature_stack <- function(curvature) {
+  shares <- curvature / pmax(rowSums(curvature), 1e-300)
+  lapply(seq_len(ncol(curvature))[-1L], function(k) {
+    row <- -curvature[, k] * shares
+    row[, k] <- curvature[, k] * rowSums(shares[, -k, drop = FALSE])
+    row[, -1L, drop = FALSE]
+  })
+}
+
+# The prior covariance of the log odds, where the kernel leaves `remainder` unexplained.
+remainder_stack <- function(remainder, lambda, latents) {
+  constant_stack(times_signal(remainder, 1 / lambda), solve(penalty_metric(latents)))
+}
+
+new_laplace <- function(space, values, lambda, run) {
+  task <- space$task
+  probabilities <- task_probabilities(task, values)
+  curvature <- damped <- task$weights * probabilities
+  row_terms <- 0
+  if (!is.null(space$remainder)) {
+    # Two classes share their one function's variance.
+    noise <- space$remainder / lambda / if (ncol(values) == 1L) 2 else 1
+    damped <- curvature / (1 + noise * curvature)
+    row_terms <- sum(log1p(noise * curvature)) + sum(log(rowSums(damped) / task$weights))
+  }
+  hessian <- new_hessian(space, damped, lambda, run)
+  prior_terms <- space$features$count * ncol(values) * log(lambda)
+  list(
+    hessian = hessian,
+    lambda = lambda,
+    values = values,
+    slopes = loss_slopes(task, probabilities),
+    curvature = curvature,
+    damped = damped,
+    log_ratio = hessian$log_determinant - prior_terms + row_terms
+  )
+}
+
+laplace_chunk_size <- function(hessian, features, run) {
+  chunk_size(features$count * (hessian$classes - 1)^2 / 4, run)
+}
+
+# For each row, its `leverage`, and the `shift` in its log odds after one Newton step without it.
+leave_one_out <- function(space, laplace, run) {
+  latents <- ncol(laplace$values)
+  runs <- row_runs(space$task$n, laplace_chunk_size(laplace$hessian, space$features, run))
+  parts <- lapply(runs, function(index) {
+    identity <- constant_stack(rep(1, length(index)), diag(latents))
+    known <- design_covariances(laplace$hessian, space$design(index), run)
+    own_share <- stack_times(known, curvature_stack(laplace$damped[index, , drop = FALSE]))
+    without <- stack_solve(Map(`-`, identity, own_share), known)
+    if (!is.null(space$remainder)) {
+      without <- add_lists(
+        without,
+        remainder_stack(space$remainder[index], laplace$lambda, latents)
+      )
+    }
+    gain <- stack_times(without, curvature_stack(laplace$curvature[index, , drop = FALSE]))
+    hat <- stack_solve(add_lists(identity, gain), gain)
+    cbind(
+      Reduce(`+`, lapply(seq_len(latents), function(j) hat[[j]][, j])),
+      -stack_apply(without, laplace$slopes[index, , drop = FALSE])
+    )
+  })
+  parts <- do.call(rbind, parts)
+  list(leverage = parts[, 1L], shift = parts[, -1L, drop = FALSE])
+}

@@ -1,0 +1,237 @@
+#' Classification
+#'
+#' With a factor, character or logical response, [kernridge()] fits kernel logistic regression. It
+#' minimises \eqn{-\sum_i w_i \log p_i + \lambda \|f\|^2 / 2}, where \eqn{p_i} is the probability
+#' of row i's class. Two classes have one latent function, the log odds of the second. More have one
+#' each, joined by the softmax, and the order of the levels does not matter.
+#'
+#' Every kernel and solver works as in regression, and the intercept and `fixed` terms are not
+#' penalised. Weights count rows, as in [glm()]. Offsets need two classes. A linear kernel at
+#' `lambda = 0` gives [glm()] or `nnet::multinom()`. If terms without a penalty separate the
+#' classes, the probabilities stay finite and a warning says so.
+#'
+#' # Tuning
+#' Unknown kernel parameters are estimated by regression on the class indicators. `select` then
+#' names what `lambda` minimises:
+#' * `"reml"`: the negative log marginal likelihood, by the Laplace approximation.
+#' * `"loo"`: the leave-one-out log loss, with one Newton step in place of each refit.
+#' * `"gcv"`: the same, with the mean leverage in place of each row's own.
+#' * `"cv"`: the log loss on `folds`, by refitting.
+#'
+#' Large fits choose `lambda` on a sample of at least 4,000 rows, and beyond a few hundred rows the
+#' first three criteria use a low-rank Hessian. The fit itself always uses every row.
+#'
+#' # Methods
+#' `fitted()` is `predict(type = "response")`. `deviance()` is twice the weighted log loss,
+#' `hatvalues()` sums to the effective degrees of freedom, and `df.residual()` is what they leave of
+#' n for each class but one. `logLik()` is the Laplace approximation to the marginal likelihood, or
+#' at `lambda = 0` the likelihood, as for [glm()]. `coef()` has a column for each latent function.
+#' `vcov()` and `confint()` are for the fixed terms with two classes. There is no `sigma()`.
+#'
+#' @param object,model A classifier from [kernridge()].
+#' @param type A string. For `residuals()`, `"response"` is the class indicators less the fitted
+#'   probabilities, and `"loo"` and `"cv"` use held-out probabilities instead. `"deviance"` and
+#'   `"pearson"` are as for [glm()]; with more than two classes, the first has no sign. For
+#'   `coef()`, see [coef.kernridge()].
+#' @inheritParams coef.kernridge
+#' @return A vector for two classes, and otherwise mostly a matrix with a column for each class.
+#' @seealso [predict.kernridge_classifier()], [summary.kernridge_classifier()]
+#' @examples
+#' fit <- kernridge(Species ~ ., iris)
+#' fit
+#' head(fitted(fit))
+#' logLik(fit)
+#' @name kernridge_classifier
+#' @export
+fitted.kernridge_classifier <- function(object, ...) {
+  check_no_dots(...)
+  present_scale(link_probabilities(check_fit(object)$fitted), "response", object)
+}
+
+#' @rdname kernridge_classifier
+#' @export
+residuals.kernridge_classifier <- function(
+  object,
+  type = c("response", "deviance", "pearson", "loo", "cv"),
+  ...
+) {
+  check_no_dots(...)
+  type <- check_choice(type, c("response", "deviance", "pearson", "loo", "cv"))
+  link <- if (type %in% c("loo", "cv")) held_out_link(object, type) else check_fit(object)$fitted
+  probabilities <- link_probabilities(link)
+  errors <- class_indicators(object$observed, object$classes) - probabilities
+  if (type == "deviance") {
+    signs <- if (ncol(link) == 1L) 2 * object$design$y - 1 else 1
+    return(present_responses(matrix(signs * sqrt(2 * row_losses(link, object))), object))
+  }
+  if (type == "pearson") {
+    variances <- pmax(probabilities * (1 - probabilities), .Machine$double.eps)
+    errors <- errors * sqrt((object$weights %||% 1) / variances)
+  }
+  present_scale(errors, "response", object)
+}
+
+# Each training row's weighted log loss.
+row_losses <- function(link, fit) {
+  task <- list(y = class_indicators(fit$observed, fit$classes), weights = fit$weights %||% 1)
+  task_losses(task, to_log_odds(link))
+}
+
+#' @rdname kernridge_classifier
+#' @export
+deviance.kernridge_classifier <- function(object, ...) {
+  2 * sum(row_losses(check_fit(object)$fitted, object))
+}
+
+class_leverage <- function(fit) {
+  with_fit(fit, function(state, run) classifier_posterior(fit, state, run)$leverage)
+}
+
+#' @rdname kernridge_classifier
+#' @export
+hatvalues.kernridge_classifier <- function(model, ...) {
+  check_no_dots(...)
+  present_responses(for_all_rows(matrix(class_leverage(model)), model), model)
+}
+
+#' @rdname kernridge_classifier
+#' @export
+df.residual.kernridge_classifier <- function(object, ...) {
+  object$n * (length(object$classes) - 1) - sum(class_leverage(object))
+}
+
+#' @export
+sigma.kernridge_classifier <- function(object, ...) {
+  abort(c("A classifier has no residual standard deviation.", i = "Use {.fn deviance}."))
+}
+
+#' @rdname kernridge_classifier
+#' @export
+logLik.kernridge_classifier <- function(object, ...) {
+  if (check_fit(object)$lambda == 0) {
+    value <- -object$model$penalised_loss
+    df <- round(sum(class_leverage(object)))
+  } else {
+    value <- with_fit(object, function(state, run) marginal_log_likelihood(object, state, run))
+    df <- length(object$units$fixed$kept) *
+      (length(object$classes) - 1) +
+      isTRUE(object$model$tuning$estimated) +
+      (object$model$search$parameters %||% 0)
+  }
+  structure(value, df = df, nobs = object$n, class = "logLik")
+}
+
+# The fixed terms' log odds have a flat prior in the user's own units.
+marginal_log_likelihood <- function(fit, state, run) {
+  posterior <- classifier_posterior(fit, state, run)
+  map <- fit$units$fixed
+  latents <- length(fit$classes) - 1L
+  flat <- sum(log(sqrt(2 * pi) * abs(diag(map$rotation[map$kept, , drop = FALSE]))))
+  # A coupled Hessian is in log odds, whose prior's precision is lambda times this metric.
+  sizes <- if (posterior$hessian$coupled) posterior$features$count else -length(map$kept)
+  metric <- sizes * log(det(penalty_metric(latents)))
+  latents * flat - fit$model$penalised_loss - (posterior$log_ratio - metric) / 2
+}
+
+#' @rdname kernridge_classifier
+#' @export
+coef.kernridge_classifier <- function(object, type = c("dual", "primal", "fixed"), ...) {
+  check_no_dots(...)
+  type <- check_choice(type, c("dual", "primal", "fixed"))
+  values <- with_fit(object, function(state, run) {
+    switch(
+      type,
+      dual = class_dual_coefficients(object),
+      primal = primal_coefficients(object, state, run),
+      fixed = fixed_coefficients(object, state)
+    )
+  })
+  present_rows(values, list(row_names = rownames(values)), if (ncol(values) > 1L) object$classes)
+}
+
+# At the minimum, lambda a = w (y - p).
+class_dual_coefficients <- function(fit) {
+  if (fit$solver == "nystrom") {
+    return(fit$model$coefficients)
+  }
+  if (fit$lambda == 0) {
+    abort(c(
+      "A classifier has no unique dual coefficients at {.code lambda = 0}.",
+      i = "Use {.code type = \"primal\"}."
+    ))
+  }
+  errors <- class_indicators(fit$observed, fit$classes) - link_probabilities(fit$fitted)
+  a <- (fit$weights %||% 1) * on_scale(errors, "link", fit) / fit$lambda
+  `rownames<-`(a, fit$design$row_names)
+}
+
+#' @rdname kernridge_classifier
+#' @export
+vcov.kernridge_classifier <- function(object, ...) {
+  check_no_dots(...)
+  if (length(check_fit(object)$classes) > 2L) {
+    abort(c(
+      "The covariance of the fixed terms needs two classes.",
+      i = "Use {.code predict(se.fit = TRUE)} for the uncertainty of the probabilities."
+    ))
+  }
+  with_fit(object, function(state, run) {
+    posterior <- classifier_posterior(object, state, run)
+    rows <- fixed_functionals(object, state)
+    own <- if (object$model$form == "primal") {
+      rows$features
+    } else {
+      matrix(0, nrow(rows$basis), posterior$features$count)
+    }
+    loadings <- whiten(cbind(own, rows$basis), posterior$hessian$factors[[1L]], run)
+    loadings[rows$aliased, ] <- NA
+    tcrossprod(`rownames<-`(loadings, rows$names))
+  })
+}
+
+#' @rdname kernridge_classifier
+#' @export
+confint.kernridge_classifier <- function(object, parm = NULL, level = 0.95, ...) {
+  check_no_dots(...)
+  check_number(level, 0, 1, exclusive = TRUE)
+  errors <- sqrt(diag(stats::vcov(object)))
+  tails <- (1 + c(-level, level)) / 2
+  limits <- stats::coef(object, type = "fixed") + outer(errors, stats::qnorm(tails))
+  colnames(limits) <- paste(format(100 * tails, trim = TRUE, digits = 3), "%")
+  chosen <- stats::setNames(seq_along(errors), names(errors))[parm %||% TRUE]
+  if (anyNA(chosen)) {
+    abort("{.arg parm} must be among the fixed terms: {.field {names(errors)}}.")
+  }
+  limits[chosen, , drop = FALSE]
+}
+
+#' @export
+print.kernridge_classifier <- function(x, ...) {
+  cat(describe_classifier(check_fit(x)), sep = "\n")
+  cat(
+    describe_line("Fit", paste("training", describe_scores(class_scores(x$fitted, x)))),
+    sep = "\n"
+  )
+  invisible(x)
+}
+
+describe_classifier <- function(fit) {
+  classes <- paste0(length(fit$classes), " classes: ", shorten(toString(fit$classes), 120L))
+  lines <- describe_fit(fit, paste("Kernel logistic regression,", classes))
+  sub("leave-one-out error", "leave-one-out loss", sub("by REML", "by marginal likelihood", lines))
+}
+
+# Weighted means over the training rows.
+class_scores <- function(link, fit) {
+  weights <- fit$weights %||% rep(1, nrow(link))
+  right <- as.integer(likeliest_classes(link, fit)) == as.integer(fit$observed)
+  c(accuracy = sum(weights * right), log_loss = sum(row_losses(link, fit))) / sum(weights)
+}
+
+describe_scores <- function(scores) {
+  sprintf(
+    "accuracy %.1f%%, log loss %s",
+    100 * scores[["accuracy"]],
+    signif(scores[["log_loss"]], 4)
+  )
+}

@@ -1,0 +1,144 @@
+# Newton's method for the penalised multinomial likelihood; see docs/math/classification.md.
+#
+# A task is a problem (see problem.R) whose `y` has an indicator for each class, whose weights are
+# the user's own, and which keeps its `offset`. Inside the solver, latent values are log odds
+# against the first class. A point or a direction is a list of
+#   theta    the kernel's coefficients above the basis's, with a column for each later class
+#   paired   what a gradient is multiplied by to give a slope: theta, with K a in place of a dual a
+#   values   the latent values on the task's rows, without the offset
+
+max_newton_steps <- 200L
+# A longer conjugate gradient run is better spent after the curvature has been updated.
+max_steps_per_direction <- 100L
+
+log_softmax <- function(scores) {
+  scores <- scores - scores[cbind(seq_len(nrow(scores)), max.col(scores, "first"))]
+  scores - log(rowSums(exp(scores)))
+}
+
+with_reference <- function(values) cbind(numeric(nrow(values)), values)
+
+task_log_probabilities <- function(task, values) {
+  log_softmax(with_reference(values + (task$offset %||% 0)))
+}
+
+task_losses <- function(task, values) {
+  -task$weights * rowSums(task$y * task_log_probabilities(task, values))
+}
+
+# The floor keeps the curvature from vanishing, and is far below the rounding of the gradient.
+task_probabilities <- function(task, values) pmax(exp(task_log_probabilities(task, values)), 1e-30)
+
+loss_slopes <- function(task, probabilities) {
+  task$weights * (task$y - probabilities)[, -1L, drop = FALSE]
+}
+
+# The penalty on log odds that equals the sum of the centred classes' squared norms.
+penalty_metric <- function(latents) {
+  if (latents == 1L) matrix(1) else diag(latents) - 1 / (latents + 1)
+}
+
+penalty_slopes <- function(space, theta, lambda) {
+  (lambda * space$penalised * theta) %*% penalty_metric(ncol(theta))
+}
+
+penalised_loss <- function(space, task, point, lambda) {
+  sum(task_losses(task, point$values)) +
+    sum(penalty_slopes(space, point$theta, lambda) * point$paired) / 2
+}
+
+move_point <- function(point, direction, size) {
+  Map(function(from, along) from + size * along, point, direction)
+}
+
+zero_point <- function(space, task) {
+  theta <- matrix(0, length(space$penalised), ncol(task$y) - 1L)
+  list(theta = theta, paired = theta, values = matrix(0, task$n, ncol(theta)))
+}
+
+# Returns the `point` of least penalised loss, that `value`, and the `convergence`. The last step is
+# the one that promised to gain less than `tolerance` times the value.
+minimise_loss <- function(space, task, lambda, run, start = NULL, tolerance = run$tolerance) {
+  point <- start %||% zero_point(space, task)
+  value <- penalised_loss(space, task, point, lambda)
+  iterations <- 0L
+  gain <- 1
+  for (step in seq_len(max_newton_steps)) {
+    if (!is.null(run$report)) {
+      run$report("Classifying", max(0, min(1, log(gain) / log(tolerance))))
+    }
+    accuracy <- min(0.1, max(1e-3, gain^0.25))
+    most <- min(max_steps_per_direction, run$max_iterations - iterations)
+    newton <- newton_direction(space, task, point, lambda, accuracy, most, run)
+    iterations <- iterations + newton$iterations
+    gain <- max(0, newton$decrement) / (abs(value) + 0.1 * mean(task$weights))
+    moved <- backtrack(space, task, point, value, newton, lambda)
+    point <- moved$point
+    value <- moved$value
+    if (gain <= tolerance && newton$solved) {
+      # Where the loss has no minimum, steps stay long although they gain nothing.
+      separated <- max(abs(newton$direction$values[task$weights > 0, ])) > 0.5
+      convergence <- list(steps = step, iterations = iterations, separated = separated)
+      return(list(point = point, value = value, convergence = convergence))
+    }
+    if (iterations >= run$max_iterations) break
+  }
+  abort(
+    class = "kernridge_error_convergence",
+    c(
+      "The classifier had not converged after {step} Newton step{?s}, with {iterations} conjugate
+       gradient step{?s} in all.",
+      i = "Raise {.arg max_iterations}, {.arg memory} or {.arg lambda}."
+    )
+  )
+}
+
+# Halves the step until it gains a share of what it promised, give or take rounding.
+backtrack <- function(space, task, point, value, newton, lambda) {
+  for (size in 2^-(0:120)) {
+    trial <- move_point(point, newton$direction, size)
+    reached <- penalised_loss(space, task, trial, lambda)
+    if (isTRUE(reached <= value - 1e-4 * size * newton$decrement + 1e-12 * abs(value))) {
+      return(list(point = trial, value = reached))
+    }
+  }
+  list(point = point, value = value)
+}
+
+# Preconditioned conjugate gradients in the kernel's own inner product, so every iterate descends.
+newton_direction <- function(space, task, point, lambda, accuracy, most, run) {
+  probabilities <- task_probabilities(task, point$values)
+  update_preconditioner(space, task$weights * probabilities, lambda, run)
+  gradient <- residual <- space$pull(loss_slopes(task, probabilities)) -
+    penalty_slopes(space, point$theta, lambda)
+  direction <- zero_point(space, task)
+  search <- space$expand(precondition(space, residual, lambda, run))
+  size <- first <- sum(residual * search$paired)
+  if (!is.finite(size)) {
+    abort_overflow()
+  }
+  iterations <- 0L
+  while (size > accuracy^2 * max(first, 0) && iterations < most) {
+    scores <- with_reference(search$values)
+    bent <- task$weights * probabilities * (scores - rowSums(probabilities * scores))
+    image <- space$pull(bent[, -1L, drop = FALSE]) + penalty_slopes(space, search$theta, lambda)
+    curvature <- sum(image * search$paired)
+    iterations <- iterations + 1L
+    if (!(curvature > 0)) {
+      break
+    } # only rounding is left
+    direction <- move_point(direction, search, size / curvature)
+    residual <- residual - size / curvature * image
+    improved <- space$expand(precondition(space, residual, lambda, run))
+    previous <- size
+    size <- sum(residual * improved$paired)
+    search <- move_point(improved, search, size / previous)
+  }
+  space$iterations <- c(space$iterations, iterations)
+  list(
+    direction = direction,
+    decrement = sum(gradient * direction$paired),
+    iterations = iterations,
+    solved = iterations < most || size <= 0.01 * first
+  )
+}

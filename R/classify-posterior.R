@@ -1,0 +1,84 @@
+# A fitted classifier's Laplace posterior, which is cached with the fit's state.
+
+fit_task <- function(fit, state) new_task(state, class_indicators(fit$observed, fit$classes))
+
+fit_space <- function(fit, state, rank, run) {
+  task <- fit_task(fit, state)
+  if (fit$model$form == "dual") {
+    dual_space(state$plan, task, "auto", rank, fit$lambda, run)
+  } else {
+    feature_space(state$plan, task, fit$model$features, run)
+  }
+}
+
+# The log odds of the rows that count, without their offset.
+fit_log_odds <- function(fit, state) {
+  to_log_odds(fit$fitted - (state$rows$offset %||% 0))[is_counted(fit), , drop = FALSE]
+}
+
+# The `features` and `hessian`, the `log_ratio` of determinants, and each counted row's `leverage`
+# and leave-one-out `shift`.
+classifier_posterior <- function(fit, state, run) {
+  if (!is.null(state$laplace)) {
+    return(state$laplace)
+  }
+  values <- fit_log_odds(fit, state)
+  space <- fit_space(fit, state, max(100L, max_posterior_size %/% ncol(values)), run)
+  laplace <- new_laplace(space, values, fit$lambda, run)
+  shortcuts <- c(
+    if (isFALSE(space$complete)) paste("a low-rank model with", space$features$count, "centres"),
+    if (!laplace$hessian$coupled) "a Hessian without the terms between classes"
+  )
+  if (length(shortcuts) > 0L) {
+    inform(
+      class = "kernridge_message_low_rank",
+      "Standard errors, leverage and the likelihood come from {shortcuts}: the exact ones are too
+       dear."
+    )
+  }
+  state$laplace <- c(
+    list(features = space$features),
+    laplace[c("hessian", "log_ratio")],
+    leave_one_out(space, laplace, run)
+  )
+  state$bytes <- state$bytes + as.double(utils::object.size(state$laplace))
+  trim_cache()
+  state$laplace
+}
+
+# The posterior covariance of each row's log odds, as a stack (see classify-laplace.R).
+log_odds_covariances <- function(fit, state, rows, run) {
+  posterior <- classifier_posterior(fit, state, run)
+  features <- posterior$features
+  latents <- length(fit$classes) - 1L
+  joined <- map_rows(rows, laplace_chunk_size(posterior$hessian, features, run), function(chunk) {
+    design <- design_rows(features, rows$plan, chunk, run)
+    stack <- design_covariances(posterior$hessian, design, run)
+    if (features$form != "primal") {
+      size <- row_squares(design[, seq_len(features$count), drop = FALSE])
+      outside <- prior_variances(chunk, run) - size
+      outside[outside <= 1e-10 * size] <- 0
+      stack <- add_lists(stack, remainder_stack(outside, fit$lambda, latents))
+    }
+    do.call(cbind, stack)
+  })
+  lapply(row_runs(latents^2, latents), function(columns) joined[, columns, drop = FALSE])
+}
+
+# Every training row's link from a fit without it ("loo") or its fold ("cv").
+held_out_link <- function(fit, type) {
+  with_fit(fit, function(state, run) {
+    values <- if (type == "loo") {
+      fit_log_odds(fit, state) + classifier_posterior(fit, state, run)$shift
+    } else if (is.null(state$problem$folds)) {
+      abort("{.code type = \"cv\"} needs a fit that was given {.arg folds}.")
+    } else {
+      space <- fit_space(fit, state, starting_rank(fit_task(fit, state)), run)
+      fold_values(space, NULL, fit$lambda, run, run$tolerance)
+    }
+    link <- fit$fitted
+    offset <- as.vector(state$rows$offset)[is_counted(fit)] %||% 0
+    link[is_counted(fit), ] <- to_link(values) + offset
+    link
+  })
+}

@@ -1,0 +1,173 @@
+#' Predict classes and their probabilities
+#'
+#' Returns one row for each row of `newdata`, with `NA` where a predictor is missing.
+#' Probabilities are those at the fitted latent functions, as for [glm()]. Standard errors come from
+#' the Laplace approximation to their posterior, and grow away from the data. Intervals for a
+#' probability are formed on its log odds, so they stay between 0 and 1.
+#'
+#' @inheritParams predict.kernridge
+#' @param object A [classifier][kernridge_classifier] from [kernridge()].
+#' @param type A string:
+#'   * `"class"`: the most probable class, as a factor with the response's levels.
+#'   * `"prob"`: a matrix of probabilities with a column for each level.
+#'   * `"response"`: for two classes the probability of the second, and otherwise as `"prob"`.
+#'   * `"link"`: for two classes the log odds of the second, and otherwise a matrix of latent values
+#'     whose rows sum to zero.
+#'   * `"gradient"`: the derivatives of `"response"` in each numeric predictor's own units.
+#' @param interval A string: `"none"` or `"confidence"`.
+#' @return As `type` says. An `interval` adds a second dimension with `fit`, `lwr` and `upr`. With
+#'   `se.fit`, a list of `fit`, `se.fit` and `residual.scale`, which is 1.
+#' @examples
+#' fit <- kernridge(Species ~ ., iris)
+#' predict(fit, iris[c(1, 51, 101), ])
+#' predict(fit, iris[c(1, 51, 101), ], type = "prob", se.fit = TRUE)
+#' @export
+predict.kernridge_classifier <- function(
+  object,
+  newdata = NULL,
+  type = c("class", "prob", "response", "link", "gradient"),
+  se.fit = FALSE, # nolint: object_name_linter.
+  interval = c("none", "confidence"),
+  level = 0.95,
+  fixed = NULL,
+  diagonal = NULL,
+  ...
+) {
+  check_no_dots(...)
+  type <- check_choice(type, c("class", "prob", "response", "link", "gradient"))
+  interval <- check_choice(interval, c("none", "confidence"))
+  request <- new_request(se.fit, interval, level, NULL, FALSE)
+  if (request$uncertain && type %in% c("class", "gradient")) {
+    abort("Standard errors and intervals need a {.arg type} of \"prob\", \"response\" or \"link\".")
+  }
+  if (is.null(newdata) && !(is.null(fixed) && is.null(diagonal))) {
+    abort("{.arg fixed} and {.arg diagonal} describe {.arg newdata}, which is missing.")
+  }
+  with_fit(object, function(state, run) {
+    rows <- if (is.null(newdata)) {
+      training_rows(object, state)
+    } else {
+      new_rows(object, state, newdata, fixed, diagonal)
+    }
+    link <- if (is.null(newdata)) object$fitted else predict_rows(object, state, rows, run)
+    if (!all_finite(link)) {
+      abort_overflow()
+    }
+    if (type == "class") {
+      return(present_classes(likeliest_classes(link, object), rows))
+    }
+    if (type == "gradient") {
+      slopes <- row_gradients(object, state, newdata, fixed, run)
+      return(present_slices(probability_gradients(slopes, link, object), attr(slopes, "rows")))
+    }
+    if (request$uncertain) {
+      covariances <- log_odds_covariances(object, state, rows, run)
+      return(uncertain_classes(link, covariances, type, object, rows, request))
+    }
+    present_scale(if (type == "link") link else link_probabilities(link), type, object, rows)
+  })
+}
+
+link_scores <- function(link) with_reference(to_log_odds(link))
+
+# A column for each class.
+link_probabilities <- function(link) exp(log_softmax(link_scores(link)))
+
+likeliest_classes <- function(link, fit) {
+  codes <- match(fit$classes, levels(fit$observed))[max.col(link_scores(link), "first")]
+  `attributes<-`(codes, attributes(fit$observed))
+}
+
+present_classes <- function(classes, rows) {
+  positions <- present_rows(matrix(seq_along(classes)), rows)
+  stats::setNames(classes[positions], names(positions))
+}
+
+# `values` has a column for each latent function (for the link) or class. Levels that no training
+# row had get a probability of zero.
+on_scale <- function(values, type, fit) {
+  if (length(fit$classes) == 2L && type != "prob") {
+    return(values[, ncol(values), drop = FALSE])
+  }
+  columns <- if (type == "link") fit$classes else levels(fit$observed)
+  all <- matrix(0, nrow(values), length(columns), dimnames = list(NULL, columns))
+  all[, match(fit$classes, columns)] <- values
+  all
+}
+
+present_scale <- function(values, type, fit, rows = c(fit$design["row_names"], fit["na.action"])) {
+  values <- on_scale(values, type, fit)
+  present_rows(values, rows, if (ncol(values) > 1L) colnames(values))
+}
+
+# Matrices with named columns: one alone, or several along a third dimension.
+present_slices <- function(slices, rows) {
+  slices <- lapply(slices, function(slice) present_rows(slice, rows, colnames(slice)))
+  first <- slices[[1L]]
+  if (length(slices) == 1L) {
+    return(first)
+  }
+  array(unlist(slices), c(dim(first), length(slices)), c(dimnames(first), list(names(slices))))
+}
+
+# Each reported value is a link, or the logistic function of a class's log odds against the rest.
+# Returns those inner `values` and their standard `errors`.
+inner_errors <- function(link, covariances, type) {
+  scores <- link_scores(link)
+  n <- nrow(scores)
+  classes <- ncol(scores)
+  values <- errors <- scores
+  for (k in seq_len(classes)) {
+    if (type == "link" && classes > 2L) {
+      direction <- matrix(by_column((seq_len(classes) == k) - 1 / classes, n), n, classes)
+      values[, k] <- link[, k]
+    } else {
+      rest <- log_softmax(scores[, -k, drop = FALSE])
+      direction <- matrix(1, n, classes)
+      direction[, -k] <- -exp(rest)
+      values[, k] <- scores[, k] - (scores[, -k, drop = FALSE] - rest)[, 1L]
+    }
+    direction <- direction[, -1L, drop = FALSE]
+    variances <- rowSums(direction * stack_apply(covariances, direction))
+    errors[, k] <- sqrt(pmax(0, replace(variances, is.nan(variances), Inf))) # Inf - Inf at lambda 0
+  }
+  list(values = values, errors = errors)
+}
+
+uncertain_classes <- function(link, covariances, type, fit, rows, request) {
+  inner <- inner_errors(link, covariances, type)
+  outer <- if (type == "link") identity else function(x) array(stats::plogis(x), dim(x))
+  result <- present_scale(outer(inner$values), type, fit, rows)
+  if (request$interval != "none") {
+    margin <- inner$errors * stats::qnorm((1 + request$level) / 2)
+    limits <- lapply(list(fit = 0, lwr = -margin, upr = margin), function(move) {
+      on_scale(outer(inner$values + move), type, fit)
+    })
+    slices <- lapply(seq_len(ncol(limits$fit)), function(k) {
+      do.call(cbind, lapply(limits, function(limit) limit[, k]))
+    })
+    result <- present_slices(stats::setNames(slices, colnames(limits$fit)), rows)
+  }
+  if (!request$listed) {
+    return(result)
+  }
+  errors <- inner$errors * if (type == "link") 1 else stats::dlogis(inner$values)
+  list(fit = result, se.fit = present_scale(errors, type, fit, rows), residual.scale = 1)
+}
+
+# From the link's `slopes` (rows by predictors by latent functions) to a matrix for each column of
+# the "response".
+probability_gradients <- function(slopes, link, fit) {
+  probabilities <- link_probabilities(link)
+  slices <- lapply(seq_len(ncol(link)), function(k) {
+    array(slopes[,, k], dim(slopes)[1:2], dimnames(slopes)[1:2])
+  })
+  if (ncol(link) == 1L) {
+    return(list(slices[[1L]] * probabilities[, 1L] * probabilities[, 2L]))
+  }
+  average <- Reduce(`+`, lapply(seq_along(slices), function(k) probabilities[, k] * slices[[k]]))
+  positions <- stats::setNames(match(levels(fit$observed), fit$classes), levels(fit$observed))
+  lapply(positions, function(k) {
+    if (is.na(k)) 0 * average else probabilities[, k] * (slices[[k]] - average)
+  })
+}
