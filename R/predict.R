@@ -152,17 +152,17 @@ for_each_response <- function(fit, make) {
 }
 
 # For each response: `noise` in the problem's units, `sigma` in the user's, and the residual `df`.
-noise_summary <- function(fit, state, run) {
+noise_summary <- function(fit, state, run, responses = seq_along(fit$model$lambda)) {
   values <- vapply(
-    seq_along(fit$model$lambda),
+    responses,
     function(response) {
       own <- posterior(fit, state, response, run)
       c(own$noise, own$residual_df)
     },
     numeric(2L)
   )
-  colnames(values) <- names(fit$lambda)
-  sigma <- sqrt(values[1L, ]) * sqrt(fit$units$weight) * fit$units$spread
+  colnames(values) <- names(fit$lambda)[responses]
+  sigma <- sqrt(values[1L, ]) * sqrt(fit$units$weight) * fit$units$spread[responses]
   list(noise = values[1L, ], sigma = sigma, df = values[2L, ])
 }
 

@@ -1,0 +1,165 @@
+# Derivatives of a model's kernel part in the encoded columns, in the problem's units. They are
+# found in each leaf's coordinates, and then pulled back through the leaf's embedding.
+
+# A matrix like `x` for each of `responses`. Only the `wanted` columns are sure to be filled in.
+column_gradients <- function(model, state, x, wanted, responses, run) {
+  plan <- state$plan
+  coefficients <- model$coefficients[, responses, drop = FALSE]
+  x <- as.matrix(x)
+  if (model$form == "primal") {
+    return(primal_gradients(plan, x, wanted, coefficients, run))
+  }
+  if (!is_sparse(state$rows$x)) {
+    return(dual_gradients(plan, x, state$anchors, wanted, coefficients, run))
+  }
+  # Only dense points have slopes, so sparse anchors are made dense a few at a time.
+  anchors <- list(x = model$features$centers %||% state$problem$x, y = coefficients)
+  anchors$n <- nrow(anchors$x)
+  stream_rows(
+    anchors,
+    chunk_size(ncol(x), run),
+    function(chunk) {
+      dual_gradients(plan, x, plan_points(plan, as.matrix(chunk$x)), wanted, chunk$y, run)
+    },
+    combine = function(a, b) Map(`+`, a, b)
+  )
+}
+
+dual_gradients <- function(plan, x, anchors, wanted, coefficients, run) {
+  types <- vapply(plan$leaves, `[[`, "", "type")
+  read <- vapply(plan$inputs, function(input) any(input$columns %in% wanted), NA)
+  opaque <- read & types %in% c("function", "tanimoto")
+  analytic <- read & !opaque
+  points <- plan_points(plan, x)
+  spec <- kernel_spec(plan, points, anchors, analytic)
+  factor_leaves <- unlist(lapply(plan$terms, `[[`, "leaves"))
+  gradients <- lapply(seq_len(ncol(coefficients)), function(j) {
+    factors <- if (any(analytic)) cpp_kernel_slopes(spec, coefficients[, j], run)
+    slopes <- lapply(seq_along(analytic), function(l) {
+      if (analytic[[l]]) Reduce(`+`, lapply(factors[factor_leaves == l], `[[`, "coordinates"))
+    })
+    pull_back_leaves(plan, x, slopes, wanted)
+  })
+  for (l in which(opaque)) {
+    for (column in intersect(plan$inputs[[l]]$columns, wanted)) {
+      slopes <- opaque_slopes(plan, l, column, x, points, anchors, coefficients, run)
+      for (j in seq_along(gradients)) {
+        gradients[[j]][, column] <- gradients[[j]][, column] + slopes[, j]
+      }
+    }
+  }
+  gradients
+}
+
+# A leaf without coordinates is differenced, with the other leaves held still.
+opaque_slopes <- function(plan, l, column, x, points, anchors, coefficients, run) {
+  plan$terms <- Filter(function(term) l %in% term$leaves, plan$terms)
+  input <- plan$inputs[[l]]
+  evaluate <- function(values) {
+    x[, column] <- values
+    points$leaves[[l]] <- leaf_points(plan$leaves[[l]], input, x)
+    cpp_kernel_times(kernel_spec(plan, points, anchors), coefficients, run)
+  }
+  difference_slopes(evaluate, x[, column], input$sd[input$columns == column])
+}
+
+# Each feature is a monomial in the coordinates u, so its slope in u[k] is its own value times its
+# power of u[k], over u[k].
+primal_gradients <- function(plan, x, wanted, coefficients, run) {
+  leaves <- Map(monomial_leaf, plan$leaves, plan$inputs, list(x))
+  weights <- term_weights(plan)
+  slopes <- rep(list(rep(list(0), length(leaves))), ncol(coefficients))
+  used <- 0L
+  for (t in seq_along(plan$terms)) {
+    members <- plan$terms[[t]]$leaves
+    factors <- lapply(leaves[members], `[[`, "features")
+    features <- sqrt(weights[[t]]) * Reduce(multiply_features, factors)
+    origins <- arrayInd(seq_len(ncol(features)), vapply(factors, ncol, 0L))
+    for (j in seq_along(slopes)) {
+      shares <- t(features) * coefficients[used + seq_len(ncol(features)), j]
+      for (m in seq_along(members)) {
+        l <- members[[m]]
+        own <- t(rowsum(shares, origins[, m]))
+        slopes[[j]][[l]] <- slopes[[j]][[l]] + monomial_slopes(leaves[[l]], own, run)
+      }
+    }
+    used <- used + ncol(features)
+  }
+  lapply(slopes, pull_back_leaves, plan = plan, x = x, wanted = wanted)
+}
+
+monomial_leaf <- function(leaf, input, x) {
+  degree <- leaf$degree %||% 1
+  leaf$degree <- 1
+  base <- leaf_features(leaf, input, x)
+  base[abs(base) < 1e-100] <- 1e-100 # so that dividing by it undoes multiplying by it
+  result <- list(base = base, features = base, width = ncol(base) - has_constant(leaf))
+  if (degree > 1) {
+    # Doubling a coordinate doubles a monomial once for each power of it.
+    probes <- rbind(1, 1 + diag(ncol(base)))
+    colnames(probes) <- colnames(base)
+    doublings <- t(log2(monomials(probes, degree)))
+    result$powers <- round(doublings[, -1L, drop = FALSE] - doublings[, 1L])
+    result$features <- monomials(base, degree)
+  }
+  result
+}
+
+monomial_slopes <- function(leaf, shares, run) {
+  if (!is.null(leaf$powers)) {
+    shares <- times(shares, leaf$powers, run)
+  }
+  (shares / leaf$base)[, seq_len(leaf$width), drop = FALSE]
+}
+
+# `slopes` holds for each leaf the derivatives in its coordinates, or NULL.
+pull_back_leaves <- function(plan, x, slopes, wanted) {
+  gradient <- matrix(0, nrow(x), ncol(x))
+  for (l in which(lengths(slopes) > 0L)) {
+    leaf <- plan$leaves[[l]]
+    input <- plan$inputs[[l]]
+    columns <- input$columns
+    unit_slopes <- slopes[[l]] * by_column(leaf_stretch(leaf, input), nrow(x))
+    gradient[, columns] <- gradient[, columns] +
+      pull_back_leaf(leaf, input, x[, columns, drop = FALSE], unit_slopes, columns %in% wanted)
+  }
+  gradient
+}
+
+pull_back_leaf <- function(leaf, input, x, slopes, wanted) {
+  if (!is.null(leaf$warp)) {
+    return(slopes * warp_slopes(leaf, input, x))
+  }
+  switch(leaf$type,
+    periodic = pull_back_circles(leaf, input, x, slopes),
+    cosine = pull_back_sphere(x, slopes),
+    features = pull_back_features(leaf, input, x, slopes, wanted),
+    slopes * by_column(input$multiplier, nrow(x))
+  )
+}
+
+pull_back_circles <- function(leaf, input, x, slopes) {
+  turns <- periodic_turns(leaf, input, x)
+  cosines <- seq_len(ncol(x))
+  along <- slopes[, -cosines] * cospi(2 * turns) - slopes[, cosines] * sinpi(2 * turns)
+  along * by_column(2 * pi / for_columns(leaf$period, input), nrow(x))
+}
+
+# A row of zeros has no direction, and gets no slope.
+pull_back_sphere <- function(x, slopes) {
+  directions <- unit_rows(x)
+  norms <- rowSums(x * directions)
+  (slopes - directions * rowSums(slopes * directions)) / replace(norms, norms == 0, Inf)
+}
+
+pull_back_features <- function(leaf, input, x, slopes, wanted) {
+  gradient <- 0 * x
+  for (k in which(wanted)) {
+    evaluate <- function(values) {
+      x[, k] <- values
+      call_feature_map(leaf, input, x)
+    }
+    gradient[, k] <- rowSums(slopes * difference_slopes(evaluate, x[, k], input$sd[[k]]))
+  }
+  gradient
+}

@@ -1,0 +1,210 @@
+#' Summarise a kernel model
+#'
+#' Reports how well the model fits, how its tuning ended, which predictors matter and what they do.
+#'
+#' A predictor's relevance is the root mean square change in the prediction when a row takes that
+#' predictor's value from another row, divided by the root of 2. It is in the response's units, and
+#' for a straight line it is the size of the slope times the predictor's standard deviation. It is
+#' estimated from at most 1,000 pairs of rows, and beyond 100 predictors from the gradient.
+#'
+#' The summary of a large fit stays quick by using a fixed sample of rows, the 20 most relevant of
+#' over 30 variables, and the first 4 responses. It says what it leaves out, and
+#' [average_effects()] gives the rest.
+#'
+#' @param object A fit from [kernridge()].
+#' @param level A number between 0 and 1: the intervals' coverage.
+#' @param responses A character or integer vector: the responses to report.
+#' @param effects `TRUE` or `FALSE`: whether to compute relevance and average effects.
+#' @param x A summary.
+#' @param digits A whole number of significant digits.
+#' @param ... Must be empty.
+#' @return A list of class `summary.kernridge`:
+#'   * `edf`, `df.residual`, `sigma`, `r.squared`, `loo.rmse`, `loo.r.squared` and `gcv`, each with
+#'     a value for each response. Leave-one-out errors hold the kernel and lambda as they are.
+#'   * `fixed` and `effects`: data frames of the unpenalised terms, and of [average_effects()].
+#'   * `relevance`: a named vector, or a matrix with a column for each response.
+#'   * `description`, `search` and `notes`: text on the model, on how its tuning ended, and on what
+#'     the summary leaves out.
+#' @examples
+#' summary(kernridge(mpg ~ wt + hp + factor(cyl), mtcars, fixed = ~am))
+#' @export
+summary.kernridge <- function(object, level = 0.95, responses = NULL, effects = TRUE, ...) {
+  check_no_dots(...)
+  check_regression(object)
+  check_number(level, 0, 1, exclusive = TRUE)
+  check_flag(effects)
+  chosen <- choose_responses(object, responses)
+  notes <- character()
+  if (is.null(responses) && length(chosen) > max_summary_responses) {
+    notes <- sprintf(
+      "Only the first %d of %s responses are shown; `responses` chooses others.",
+      max_summary_responses, format_count(length(chosen))
+    )
+    chosen <- seq_len(max_summary_responses)
+  }
+  parts <- with_fit(object, function(state, run) {
+    list(
+      list(description = describe_fit(object), search = describe_search(object), level = level),
+      list(responses = object$blueprint$response[chosen], notes = notes),
+      summarise_errors(object, state, chosen, run),
+      list(fixed = fixed_table(object, state, chosen, level, run)),
+      if (effects) summarise_effects(object, state, chosen, level, run)
+    )
+  })
+  result <- unlist(parts, recursive = FALSE)
+  notes <- as.character(unlist(result[names(result) == "notes"]))
+  structure(c(result[names(result) != "notes"], list(notes = notes)), class = "summary.kernridge")
+}
+
+max_summary_responses <- 4L
+max_summary_variables <- 30L
+leading_variables <- 20L
+
+summarise_errors <- function(fit, state, responses, run) {
+  scales <- noise_summary(fit, state, run, responses)
+  held_out <- held_out_sample(fit, state, responses, run)
+  weights <- held_out$weights
+  y <- fit$design$y[held_out$rows, responses, drop = FALSE]
+  spread <- fit$units$spread[responses]
+  # In the problem's units, where squares neither overflow nor vanish.
+  mean_squares <- function(errors) {
+    squares <- weights * (errors / by_column(spread, nrow(errors)))^2
+    colSums(squares, na.rm = TRUE) / colSums(weights * !is.na(errors))
+  }
+  center <- if (fit$blueprint$intercept) colSums(weights * y) / sum(weights) else 0
+  total <- mean_squares(y - by_column(center, nrow(y)))
+  total[total < 1e-28] <- NaN
+  loo <- mean_squares(held_out$errors)
+  values <- list(
+    edf = fit$n - scales$df,
+    df.residual = scales$df,
+    sigma = scales$sigma,
+    r.squared = 1 - mean_squares(y - fit$fitted[held_out$rows, responses, drop = FALSE]) / total,
+    loo.rmse = sqrt(loo) * spread,
+    loo.r.squared = 1 - loo / total,
+    gcv = fit$n * scales$sigma^2 / scales$df
+  )
+  undefined <- sum(is.na(held_out$errors[, 1L]))
+  notes <- c(
+    describe_sample(fit, nrow(y), "Leave-one-out error and R squared are"),
+    if (undefined > 0L) {
+      paste("Leave-one-out error omits", count_of(undefined, "row"), "that no others can predict.")
+    }
+  )
+  c(lapply(values, stats::setNames, names(fit$lambda)[responses]), list(notes = notes))
+}
+
+# Leave-one-out `errors` in the responses' units, for all `rows` of the design that count or, where
+# each costs a product with a large matrix, for a sample of them.
+held_out_sample <- function(fit, state, responses, run) {
+  problem <- state$problem
+  model <- posterior(fit, state, responses[[1L]], run)$model
+  dual <- model$form == "dual"
+  most <- if (dual) Inf else max(2000, signif(2e10 / model$features$count^2, 1L))
+  index <- private_rows(nrow(problem$x), most)
+  sample <- list(problem = select_from(problem, index), plan = state$plan)
+  diagnose <- if (dual) dual_diagnostics else feature_diagnostics
+  errors <- lapply(responses, function(j) {
+    diagnose(posterior(fit, state, j, run), sample, run)[, 1L + j] * fit$units$spread[[j]]
+  })
+  list(
+    errors = do.call(cbind, errors),
+    rows = seq_len(nrow(fit$design$y))[is_counted(fit)][index],
+    weights = problem$weights[index]
+  )
+}
+
+fixed_table <- function(fit, state, responses, level, run) {
+  estimates <- fixed_coefficients(fit, state)
+  errors <- lapply(responses[nrow(estimates) > 0L], function(j) {
+    sqrt(diag(fixed_covariance(fit, state, j, run))) * fit$units$spread[[j]]
+  })
+  table <- data.frame(
+    response = rep(responses, each = nrow(estimates)),
+    term = rep(as.character(rownames(estimates)), length(responses)),
+    estimate = as.double(estimates[, responses]),
+    std.error = as.double(unlist(errors))
+  )
+  add_inference(table, fit, state, level, run)
+}
+
+summarise_effects <- function(fit, state, responses, level, run) {
+  if (!is.null(state$table)) {
+    return(NULL)
+  }
+  relevance <- kernel_relevance(fit, responses)
+  if (is.null(relevance) && length(fit$blueprint$predictors) > 0L) {
+    return(list(notes = paste(
+      "There are too many predictors to compare quickly, so relevance and effects are left out.",
+      "See average_effects(variables = )."
+    )))
+  }
+  variables <- choose_variables(fit, state, NULL)
+  notes <- NULL
+  if (nrow(variables) > max_summary_variables) {
+    notes <- sprintf(
+      "Effects are for the %d most relevant of %s variables; see average_effects(variables = ).",
+      leading_variables, format_count(nrow(variables))
+    )
+    variables <- variables[utils::head(by_relevance(fit, variables, relevance), leading_variables), ]
+  }
+  effects <- plan_effects(fit, variables, strict = FALSE)
+  rows <- averaging_rows(fit, state, affordable_rows(fit, state, effects, length(responses)))
+  result <- estimate_effects(fit, state, rows, effects, responses, level, run)
+  list(
+    relevance = if (length(fit$lambda) > 1L) relevance else named_column(relevance),
+    effects = result$table,
+    notes = c(notes, describe_sample(fit, rows$n, "Effects are"), result$notes)
+  )
+}
+
+named_column <- function(x) if (!is.null(x)) stats::setNames(x[, 1L], rownames(x))
+
+# The order of `variables`, each taking the relevance of the best predictor that reads it. Those
+# that only fixed terms read come last.
+by_relevance <- function(fit, variables, relevance) {
+  if (is.null(relevance)) {
+    return(seq_len(nrow(variables)))
+  }
+  shares <- rowSums(relevance / by_column(pmax(colSums(relevance), 1e-300), nrow(relevance)))
+  reader <- fit$blueprint$parts$x$reader
+  inputs <- if (isTRUE(reader$matrix)) {
+    reader$inputs[variables$x_column]
+  } else {
+    reader$inputs[match(variables$x_slot, reader$slots)]
+  }
+  order(match(inputs, unlist(fit$blueprint$predictor_variables[order(-shares)])))
+}
+
+describe_search <- function(fit) {
+  search <- fit$model$search
+  tuning <- fit$model$tuning
+  sentences <- c(
+    if (isTRUE(search$parameters > 0)) {
+      sprintf(
+        "%s by %s on %s; the search %s after %s.",
+        count_of(search$parameters, "kernel parameter"), criterion_names[[search$select]],
+        count_of(search$rows, "row"),
+        if (isTRUE(search$converged)) "converged" else "stopped short of converging",
+        count_of(search$evaluations, "evaluation")
+      )
+    },
+    if (isTRUE(search$at_bound > 0)) {
+      paste(count_of(search$at_bound, "parameter"), "ended at a limit of the search.")
+    },
+    if (isTRUE(tuning$estimated)) describe_lambda_search(tuning)
+  )
+  if (is.null(sentences)) "Nothing was estimated." else paste(sentences, collapse = " ")
+}
+
+describe_lambda_search <- function(tuning) {
+  ends <- sum(tuning$at_bound)
+  place <- if (ends == 0L) {
+    "is the best in its range"
+  } else if (length(tuning$at_bound) == 1L) {
+    "is at the end of its range"
+  } else {
+    paste("is at the end of its range for", count_of(ends, "response"))
+  }
+  paste0("Lambda ", place, ".")
+}
