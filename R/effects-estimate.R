@@ -13,18 +13,27 @@ estimate_effects <- function(fit, state, rows, effects, responses, level, run) {
     slopes
   )
   failed <- vapply(results, inherits, NA, "error")
-  notes <- vapply(which(failed), function(i) {
-    reason <- sub("\n.*", "", conditionMessage(results[[i]]))
-    paste0("The effect of ", effects[[i]]$variable$name, " is left out. ", reason)
-  }, "")
+  notes <- vapply(
+    which(failed),
+    function(i) {
+      reason <- sub("\n.*", "", conditionMessage(results[[i]]))
+      paste0("The effect of ", effects[[i]]$variable$name, " is left out. ", reason)
+    },
+    ""
+  )
   table <- do.call(rbind, c(list(effect_table()), results[!failed]))
   table <- table[order(match(table$response, responses)), ]
   table <- add_inference(table, fit, state, level, run)
   list(table = structure(table, rows = rows$n), notes = notes)
 }
 
-effect_table <- function(response = integer(), term = character(), contrast = character(),
-                         estimate = double(), error = double()) {
+effect_table <- function(
+  response = integer(),
+  term = character(),
+  contrast = character(),
+  estimate = double(),
+  error = double()
+) {
   data.frame(response, term, contrast, estimate, std.error = error, row.names = NULL)
 }
 
@@ -75,12 +84,15 @@ estimate_effect <- function(fit, state, rows, effect, slope, responses, run) {
   }
   first <- at_level(1L)
   labels <- if (is_plain_number(levels)) format_levels(levels) else as.character(levels)
-  do.call(rbind, lapply(seq_along(levels)[-1L], function(i) {
-    other <- at_level(i)
-    errors <- difference_errors(fit, state, other, first, rows$shares, responses, run)
-    contrast <- paste(labels[[i]], "-", labels[[1L]])
-    effect_table(responses, variable$name, contrast, other$mean - first$mean, errors)
-  }))
+  do.call(
+    rbind,
+    lapply(seq_along(levels)[-1L], function(i) {
+      other <- at_level(i)
+      errors <- difference_errors(fit, state, other, first, rows$shares, responses, run)
+      contrast <- paste(labels[[i]], "-", labels[[1L]])
+      effect_table(responses, variable$name, contrast, other$mean - first$mean, errors)
+    })
+  )
 }
 
 format_levels <- function(levels) {
@@ -103,7 +115,9 @@ rows_with <- function(fit, state, values) {
 # The standard errors of sum(shares * (f(upper) - f(lower))).
 difference_errors <- function(fit, state, upper, lower, shares, responses, run) {
   both <- list(
-    x = rbind(upper$x, lower$x), basis = rbind(upper$basis, lower$basis), plan = state$plan
+    x = rbind(upper$x, lower$x),
+    basis = rbind(upper$basis, lower$basis),
+    plan = state$plan
   )
   contrast <- matrix(c(shares, -shares))
   vapply(responses, function(j) combination_errors(fit, state, both, contrast, j, run), 0)
@@ -125,7 +139,15 @@ slope_errors <- function(fit, state, rows, variable, responses, run) {
     rows$basis <- rows$basis + steps * (tangent$basis %||% 0)
     rows
   }
-  difference_errors(fit, state, move(steps), move(-steps), rows$shares / (2 * steps), responses, run)
+  difference_errors(
+    fit,
+    state,
+    move(steps),
+    move(-steps),
+    rows$shares / (2 * steps),
+    responses,
+    run
+  )
 }
 
 # Steps are these fractions of a column's scale. A variance is a second difference, so a smaller

@@ -48,7 +48,11 @@ row_pairs <- function(fit, state, count) {
   weights <- if (is.null(fit$weights)) rep(1, max(counted)) else fit$weights / max(fit$weights)
   shares <- weights[own] * weights[other]
   x <- state$rows$x
-  list(own = x[own, , drop = FALSE], other = x[other, , drop = FALSE], shares = shares / sum(shares))
+  list(
+    own = x[own, , drop = FALSE],
+    other = x[other, , drop = FALSE],
+    shares = shares / sum(shares)
+  )
 }
 
 swapped_changes <- function(fit, state, pairs, responses, run) {

@@ -31,8 +31,14 @@
 #' average_effects(fit)
 #' average_effects(fit, subset(mtcars, wt > 3), "hp", level = 0.9)
 #' @export
-average_effects <- function(fit, newdata = NULL, variables = NULL, level = 0.95, responses = NULL,
-                            fixed = NULL) {
+average_effects <- function(
+  fit,
+  newdata = NULL,
+  variables = NULL,
+  level = 0.95,
+  responses = NULL,
+  fixed = NULL
+) {
   check_regression(fit)
   check_number(level, 0, 1, exclusive = TRUE)
   responses <- choose_responses(fit, responses)
@@ -49,7 +55,9 @@ average_effects <- function(fit, newdata = NULL, variables = NULL, level = 0.95,
     }
     result <- estimate_effects(fit, state, rows, effects, responses, level, run)
     notes <- c(if (is.null(newdata)) describe_sample(fit, rows$n, "Effects are"), result$notes)
-    for (note in notes) inform("{note}", class = "kernridge_message_effects")
+    for (note in notes) {
+      inform("{note}", class = "kernridge_message_effects")
+    }
     result$table
   })
 }
@@ -118,7 +126,13 @@ plan_effects <- function(fit, variables, strict) {
   lapply(seq_len(nrow(variables)), function(v) {
     levels <- variable_levels(fit, variables[v, ])
     crowded <- !strict && length(levels) > max_contrast_levels
-    count <- if (is.null(levels)) 1L else if (crowded) 0L else length(levels) - 1L
+    count <- if (is.null(levels)) {
+      1L
+    } else if (crowded) {
+      0L
+    } else {
+      length(levels) - 1L
+    }
     list(variable = variables[v, ], levels = levels, count = count, strict = strict)
   })
 }
@@ -172,7 +186,9 @@ describe_sample <- function(fit, count, subject) {
   if (count < fit$n) {
     sprintf(
       "%s averaged over a sample of %s of the %s rows.",
-      subject, format_count(count), format_count(fit$n)
+      subject,
+      format_count(count),
+      format_count(fit$n)
     )
   }
 }

@@ -130,7 +130,8 @@ pull_back_leaf <- function(leaf, input, x, slopes, wanted) {
   if (!is.null(leaf$warp)) {
     return(slopes * warp_slopes(leaf, input, x))
   }
-  switch(leaf$type,
+  switch(
+    leaf$type,
     periodic = pull_back_circles(leaf, input, x, slopes),
     cosine = pull_back_sphere(x, slopes),
     features = pull_back_features(leaf, input, x, slopes, wanted),

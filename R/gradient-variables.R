@@ -9,15 +9,20 @@
 list_variables <- function(fit) {
   parts <- fit$blueprint$parts
   model <- fit$design$model
-  own <- part_variables(parts$x, model$x)
+  own <- part_inputs(parts$x, model$x)
   variables <- data.frame(
-    name = own$name, kind = own$kind, x_slot = own$slot, x_column = own$column,
-    direct = direct_columns(parts$x, own), fixed_slot = own$slot * NA, fixed_column = own$slot * NA
+    name = own$name,
+    kind = own$kind,
+    x_slot = own$slot,
+    x_column = own$column,
+    direct = direct_columns(parts$x, own),
+    fixed_slot = own$slot * NA,
+    fixed_column = own$slot * NA
   )
   if (is.null(parts$fixed)) {
     return(variables)
   }
-  other <- part_variables(parts$fixed, model$fixed)
+  other <- part_inputs(parts$fixed, model$fixed)
   at <- match(other$name, variables$name)
   at[is.na(at)] <- nrow(variables) + seq_len(sum(is.na(at)))
   variables[at, c("name", "fixed_slot", "fixed_column")] <- other[c("name", "slot", "column")]
@@ -32,7 +37,9 @@ part_variables <- function(part, values) {
   if (isTRUE(reader$matrix)) {
     count <- length(reader$inputs)
     return(list(
-      name = reader$inputs, kind = rep("numeric", count), slot = rep(1L, count),
+      name = reader$inputs,
+      kind = rep("numeric", count),
+      slot = rep(1L, count),
       column = seq_len(count)
     ))
   }
@@ -53,8 +60,10 @@ part_variables <- function(part, values) {
   kinds[reader$slots %in% reader$id_slots] <- "other"
   widths <- lengths(names)
   list(
-    name = as.character(unlist(names)), kind = rep(kinds, widths),
-    slot = rep(reader$slots, widths), column = sequence(widths)
+    name = as.character(unlist(names)),
+    kind = rep(kinds, widths),
+    slot = rep(reader$slots, widths),
+    column = sequence(widths)
   )
 }
 
@@ -160,7 +169,9 @@ variable_tangent <- function(fit, values, variable) {
       }
       total <- Map(
         function(sum, with, without) sum + (with - without),
-        total, encode_with(moved$slopes), encode_with(0 * moved$slopes)
+        total,
+        encode_with(moved$slopes),
+        encode_with(0 * moved$slopes)
       )
     }
   }

@@ -7,7 +7,9 @@
 #' `sigma(fit)^2` and whose signal variance is that over `lambda`. They include the uncertainty of
 #' the intercept and the `fixed` terms, and grow away from the data. The first call factors the
 #' kernel matrix, and later ones reuse the factor. For an exact fit of over 20,000 rows they come
-#' from a low-rank model, and a message says so.
+#' from a low-rank model, and a message says so. Intervals use the t distribution with
+#' [df.residual()] degrees of freedom. Where those are under 50, it has the noise estimate's
+#' Satterthwaite degrees of freedom, up to 50, which do not vanish as a fit nears interpolation.
 #'
 #' @param object A fit from [kernridge()].
 #' @param newdata A data frame or matrix of new rows. The default is the training rows.
@@ -54,6 +56,9 @@ predict.kernridge <- function(
   }
   if (is.null(newdata) && !(is.null(fixed) && is.null(diagonal))) {
     abort("{.arg fixed} and {.arg diagonal} describe {.arg newdata}, which is missing.")
+  }
+  if (is.null(newdata)) {
+    check_has_rows(object, "predict() without `newdata`")
   }
   if (type == "gradient") {
     if (request$uncertain) {
@@ -149,24 +154,4 @@ for_each_response <- function(fit, make) {
     c(dim(first), length(slices)),
     c(dimnames(first), list(fit$blueprint$response))
   )
-}
-
-# For each response: `noise` in the problem's units, `sigma` in the user's, and the residual `df`.
-noise_summary <- function(fit, state, run, responses = seq_along(fit$model$lambda)) {
-  values <- vapply(
-    responses,
-    function(response) {
-      own <- posterior(fit, state, response, run)
-      c(own$noise, own$residual_df)
-    },
-    numeric(2L)
-  )
-  colnames(values) <- names(fit$lambda)[responses]
-  sigma <- sqrt(values[1L, ]) * sqrt(fit$units$weight) * fit$units$spread[responses]
-  list(noise = values[1L, ], sigma = sigma, df = values[2L, ])
-}
-
-# An interpolating fit has no residual degrees of freedom, but its signal variance rests on all rows.
-interval_df <- function(fit, scales) {
-  ifelse(scales$df < 1, max(1, fit$n - length(fit$units$fixed$kept)), scales$df)
 }

@@ -38,7 +38,8 @@ summary.kernridge <- function(object, level = 0.95, responses = NULL, effects = 
   if (is.null(responses) && length(chosen) > max_summary_responses) {
     notes <- sprintf(
       "Only the first %d of %s responses are shown; `responses` chooses others.",
-      max_summary_responses, format_count(length(chosen))
+      max_summary_responses,
+      format_count(length(chosen))
     )
     chosen <- seq_len(max_summary_responses)
   }
@@ -134,19 +135,24 @@ summarise_effects <- function(fit, state, responses, level, run) {
   }
   relevance <- kernel_relevance(fit, responses)
   if (is.null(relevance) && length(fit$blueprint$predictors) > 0L) {
-    return(list(notes = paste(
-      "There are too many predictors to compare quickly, so relevance and effects are left out.",
-      "See average_effects(variables = )."
-    )))
+    return(list(
+      notes = paste(
+        "There are too many predictors to compare quickly, so relevance and effects are left out.",
+        "See average_effects(variables = )."
+      )
+    ))
   }
   variables <- choose_variables(fit, state, NULL)
   notes <- NULL
   if (nrow(variables) > max_summary_variables) {
     notes <- sprintf(
       "Effects are for the %d most relevant of %s variables; see average_effects(variables = ).",
-      leading_variables, format_count(nrow(variables))
+      leading_variables,
+      format_count(nrow(variables))
     )
-    variables <- variables[utils::head(by_relevance(fit, variables, relevance), leading_variables), ]
+    variables <- variables[
+      utils::head(by_relevance(fit, variables, relevance), leading_variables),
+    ]
   }
   effects <- plan_effects(fit, variables, strict = FALSE)
   rows <- averaging_rows(fit, state, affordable_rows(fit, state, effects, length(responses)))
@@ -183,7 +189,8 @@ describe_search <- function(fit) {
     if (isTRUE(search$parameters > 0)) {
       sprintf(
         "%s by %s on %s; the search %s after %s.",
-        count_of(search$parameters, "kernel parameter"), criterion_names[[search$select]],
+        count_of(search$parameters, "kernel parameter"),
+        criterion_names[[search$select]],
         count_of(search$rows, "row"),
         if (isTRUE(search$converged)) "converged" else "stopped short of converging",
         count_of(search$evaluations, "evaluation")

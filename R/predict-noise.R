@@ -1,0 +1,70 @@
+# The noise estimate behind standard errors, and its degrees of freedom.
+
+# For each response: `noise` in the problem's units, `sigma` in the user's, the residual `df`, and
+# `t_df` for intervals.
+noise_summary <- function(fit, state, run, responses = seq_along(fit$model$lambda)) {
+  values <- vapply(
+    responses,
+    function(response) {
+      own <- posterior(fit, state, response, run)
+      c(own$noise, own$residual_df, t_degrees(own, state, run))
+    },
+    numeric(3L)
+  )
+  colnames(values) <- names(fit$lambda)[responses]
+  sigma <- sqrt(values[1L, ]) * sqrt(fit$units$weight) * fit$units$spread[responses]
+  list(noise = values[1L, ], sigma = sigma, df = values[2L, ], t_df = values[3L, ])
+}
+
+interval_df <- function(fit, scales) scales$t_df
+
+# Beyond this, more degrees of freedom hardly change a t quantile.
+ample_df <- 50
+
+# With R = I - hat matrix, n - edf = tr(R) vanishes as a fit nears interpolation, although the
+# variance estimate still rests on many directions. Satterthwaite's tr(R)^2 / tr(R^2) counts them.
+# It is never below tr(R), and equals it for least squares.
+t_degrees <- function(posterior, state, run) {
+  df <- posterior$residual_df
+  if (df >= ample_df) {
+    return(df)
+  }
+  key <- sprintf("%a", posterior$lambda)
+  if (is.null(state$t_df[[key]])) {
+    count <- if (posterior$model$form == "dual") dual_directions else feature_directions
+    directions <- count(posterior, state$problem, run)
+    most <- min(ample_df, state$problem$n - ncol(state$problem$basis))
+    state$t_df <- c(
+      state$t_df,
+      stats::setNames(list(max(1, df, min(directions, most, na.rm = TRUE))), key)
+    )
+  }
+  state$t_df[[key]]
+}
+
+# R is a multiple of W^-1/2 P W^-1/2. For many rows, tr(R^2) comes from fixed random probes.
+dual_directions <- function(posterior, problem, run) {
+  n <- problem$n
+  probes <- if (n <= 1000) {
+    diag(n)
+  } else {
+    signs <- rep(-1 / 8, 64 * n)
+    matrix(replace(signs, cpp_private_sample(64 * n, 32 * n), 1 / 8), 64L)
+  }
+  roots <- by_column(sqrt(problem$weights), nrow(probes))
+  whitened <- whiten(probes / roots, posterior$factor, run)
+  basis <- whiten(posterior$basis, posterior$basis_factor, run)
+  beyond <- whitened - tcross(times(whitened, basis, run), basis, run)
+  pulled <- unwhiten(beyond, posterior$factor, run) / roots
+  1 / sum((pulled / sum(posterior$precision / problem$weights))^2)
+}
+
+# R has the eigenvalues of lambda root' root, and 1 in each direction that the features miss.
+feature_directions <- function(posterior, problem, run) {
+  missed <- problem$n - ncol(problem$basis) - ncol(posterior$root)
+  inner <- cross(posterior$root, posterior$root, run)
+  if (missed == 0) {
+    return(sum(diag(inner))^2 / sum(inner^2))
+  }
+  posterior$residual_df^2 / max(0, missed + sum((posterior$lambda * inner)^2))
+}
