@@ -2,42 +2,41 @@
 # in a fit's `design$model`: the variables of the `x` and `fixed` parts, and their number of rows.
 
 # A data frame with a row for each variable, and for each column of a matrix variable:
-#   name, kind                 "numeric", "stepped" (a number read only as a category), "factor",
-#                              or "other" (an id, say)
-#   x_slot, x_column           where it is in the `x` part, or NA; the same for `fixed`
-#   direct                     the encoded column that is a copy of it, if that is its only use
+#   name, input       its own name, and that of the column of the data that holds it
+#   kind              "numeric", "stepped" (a number read only as a category), "factor", or "other"
+#   x_slot, x_column  where it is in the `x` part, or NA; the same for `fixed`
+#   direct            the encoded column that is a copy of it, if that is its only use
 list_variables <- function(fit) {
   parts <- fit$blueprint$parts
   model <- fit$design$model
   own <- part_inputs(parts$x, model$x)
-  variables <- data.frame(
-    name = own$name,
-    kind = own$kind,
-    x_slot = own$slot,
-    x_column = own$column,
-    direct = direct_columns(parts$x, own),
-    fixed_slot = own$slot * NA,
-    fixed_column = own$slot * NA
-  )
+  variables <- data.frame(own[c("name", "input", "kind")], x_slot = own$slot, x_column = own$column)
+  variables$direct <- direct_columns(parts$x, own)
+  variables$fixed_slot <- variables$fixed_column <- own$slot * NA
+  if (length(parts$x$reader$transforms) > 0L) {
+    variables <- variables[order(match(own$input, unlist(fit$blueprint$predictor_variables))), ]
+  }
   if (is.null(parts$fixed)) {
     return(variables)
   }
   other <- part_inputs(parts$fixed, model$fixed)
   at <- match(other$name, variables$name)
   at[is.na(at)] <- nrow(variables) + seq_len(sum(is.na(at)))
-  variables[at, c("name", "fixed_slot", "fixed_column")] <- other[c("name", "slot", "column")]
+  variables[at, c("name", "input", "fixed_slot", "fixed_column")] <-
+    other[c("name", "input", "slot", "column")]
   replaced <- is.na(variables$kind[at]) | other$kind == "numeric"
   variables$kind[at[replaced]] <- other$kind[replaced]
   variables$direct[at] <- NA
   variables
 }
 
-part_variables <- function(part, values) {
+part_inputs <- function(part, values) {
   reader <- part$reader
   if (isTRUE(reader$matrix)) {
     count <- length(reader$inputs)
     return(list(
       name = reader$inputs,
+      input = reader$inputs,
       kind = rep("numeric", count),
       slot = rep(1L, count),
       column = seq_len(count)
@@ -61,6 +60,7 @@ part_variables <- function(part, values) {
   widths <- lengths(names)
   list(
     name = as.character(unlist(names)),
+    input = rep(reader$inputs, widths),
     kind = rep(kinds, widths),
     slot = rep(reader$slots, widths),
     column = sequence(widths)

@@ -173,13 +173,7 @@ by_relevance <- function(fit, variables, relevance) {
     return(seq_len(nrow(variables)))
   }
   shares <- rowSums(relevance / by_column(pmax(colSums(relevance), 1e-300), nrow(relevance)))
-  reader <- fit$blueprint$parts$x$reader
-  inputs <- if (isTRUE(reader$matrix)) {
-    reader$inputs[variables$x_column]
-  } else {
-    reader$inputs[match(variables$x_slot, reader$slots)]
-  }
-  order(match(inputs, unlist(fit$blueprint$predictor_variables[order(-shares)])))
+  order(match(variables$input, unlist(fit$blueprint$predictor_variables[order(-shares)])))
 }
 
 describe_search <- function(fit) {

@@ -60,7 +60,9 @@ Standard errors are those of the Gaussian process posterior whose noise variance
 \code{sigma(fit)^2} and whose signal variance is that over \code{lambda}. They include the uncertainty of
 the intercept and the \code{fixed} terms, and grow away from the data. The first call factors the
 kernel matrix, and later ones reuse the factor. For an exact fit of over 20,000 rows they come
-from a low-rank model, and a message says so.
+from a low-rank model, and a message says so. Intervals use the t distribution with
+\code{\link[=df.residual]{df.residual()}} degrees of freedom. Where those are under 50, it has the noise estimate's
+Satterthwaite degrees of freedom, up to 50, which do not vanish as a fit nears interpolation.
 }
 \examples{
 fit <- kernridge(dist ~ speed, cars)
