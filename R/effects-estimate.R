@@ -83,7 +83,7 @@ estimate_effect <- function(fit, state, rows, effect, slope, responses, run) {
     c(moved, list(mean = colSums(values * rows$shares)))
   }
   first <- at_level(1L)
-  labels <- if (is_plain_number(levels)) format_levels(levels) else as.character(levels)
+  labels <- level_labels(levels)
   do.call(
     rbind,
     lapply(seq_along(levels)[-1L], function(i) {
@@ -95,7 +95,10 @@ estimate_effect <- function(fit, state, rows, effect, slope, responses, run) {
   )
 }
 
-format_levels <- function(levels) {
+level_labels <- function(levels) {
+  if (!is_plain_number(levels)) {
+    return(as.character(levels))
+  }
   short <- vapply(levels, format, "", digits = 4L, scientific = 6L)
   if (anyDuplicated(short)) as.character(levels) else short
 }

@@ -166,9 +166,13 @@ affordable_rows <- function(fit, state, effects, responses) {
 averaging_rows <- function(fit, state, count) {
   rows <- variable_rows(fit, state, NULL, NULL)
   rows$weights <- fit$weights
-  index <- seq_len(rows$n)[is_counted(fit)]
-  index <- index[private_rows(length(index), count)]
+  index <- sampled_rows(fit, count)
   with_shares(if (length(index) < rows$n) take_variable_rows(rows, index) else rows)
+}
+
+sampled_rows <- function(fit, count) {
+  index <- seq_len(fit$design$model$n)[is_counted(fit)]
+  index[private_rows(length(index), count)]
 }
 
 # Adds each row's share of an average.

@@ -54,24 +54,15 @@ predict.kernridge <- function(
   if (type %in% c("class", "prob")) {
     abort("{.code type = \"{type}\"} needs a factor response.")
   }
-  if (is.null(newdata) && !(is.null(fixed) && is.null(diagonal))) {
-    abort("{.arg fixed} and {.arg diagonal} describe {.arg newdata}, which is missing.")
-  }
-  if (is.null(newdata)) {
-    check_has_rows(object, "predict() without `newdata`")
-  }
+  check_newdata(object, newdata, fixed %||% diagonal, "predict()")
   if (type == "gradient") {
-    if (request$uncertain) {
-      abort("Gradients have no standard errors; see {.fn summary} for their averages.")
+    if (request$uncertain || !is.null(diagonal)) {
+      abort("Gradients have no standard errors; see {.fn average_effects} for their averages.")
     }
     return(predict_gradient(object, newdata, fixed))
   }
   with_fit(object, function(state, run) {
-    rows <- if (is.null(newdata)) {
-      training_rows(object, state)
-    } else {
-      new_rows(object, state, newdata, fixed, diagonal)
-    }
+    rows <- rows_for(object, state, newdata, fixed, diagonal)
     values <- if (is.null(newdata)) object$fitted else predict_rows(object, state, rows, run)
     if (!request$uncertain) {
       return(present_responses(values, object, rows))
@@ -80,13 +71,29 @@ predict.kernridge <- function(
   })
 }
 
+# `companion` is any argument that describes the new rows.
+check_newdata <- function(fit, newdata, companion, caller) {
+  if (is.null(newdata) && !is.null(companion)) {
+    abort("{.arg fixed} and {.arg diagonal} describe {.arg newdata}, which is missing.")
+  }
+  if (is.null(newdata)) {
+    check_has_rows(fit, paste(caller, "without `newdata`"))
+  }
+}
+
+rows_for <- function(fit, state, newdata, fixed, diagonal = NULL) {
+  if (is.null(newdata)) {
+    training_rows(fit, state)
+  } else {
+    new_rows(fit, state, newdata, fixed, diagonal)
+  }
+}
+
 new_request <- function(se_fit, interval, level, weights, covariance) {
   check_flag(se_fit, "se.fit")
   check_flag(covariance)
   interval <- check_choice(interval, c("none", "confidence", "prediction"))
-  if (interval != "none") {
-    check_number(level, 0, 1, exclusive = TRUE)
-  }
+  check_number(level, 0, 1, exclusive = TRUE)
   if (!is.null(weights)) {
     check_positive(weights, allow_vector = TRUE)
     if (interval != "prediction") abort("{.arg weights} is only for a prediction interval.")

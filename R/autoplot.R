@@ -1,0 +1,117 @@
+utils::globalVariables(".data")
+
+#' @rdname plot.kernridge
+#' @exportS3Method ggplot2::autoplot
+autoplot.kernridge <- function(
+  object,
+  which = NULL,
+  variables = NULL,
+  response = NULL, # nolint: object_name_linter.
+  level = 0.95,
+  ...
+) {
+  check_no_dots(...)
+  panels <- figure_data(object, which, variables, response, level)
+  first <- panels[[1L]]
+  figure <- if (length(panels) > 1L) faceted_figure(panels) else single_figure(first)
+  figure +
+    ggplot2::labs(x = if (length(panels) == 1L) first$xlab, y = first$ylab, caption = first$note) +
+    ggplot2::theme_minimal() +
+    ggplot2::theme(
+      panel.grid.minor = ggplot2::element_blank(),
+      plot.caption = ggplot2::element_text(colour = ink$text),
+      strip.placement = "outside",
+      strip.text = ggplot2::element_text(size = ggplot2::rel(1))
+    )
+}
+
+single_figure <- function(panel) {
+  if (!is.null(panel$bars)) {
+    bars <- panel$bars
+    bars$label <- factor(bars$label, rev(bars$label))
+    mapping <- ggplot2::aes(.data$value, .data$label)
+    return(ggplot2::ggplot(bars, mapping) + ggplot2::geom_col(fill = ink$fit, width = 0.7))
+  }
+  ggplot2::ggplot(panel$surface %||% panel$points %||% panel$line %||% panel$ranges) +
+    (if (!is.null(panel$surface)) surface_geoms(panel)) +
+    panel_geoms(panel) +
+    (if (isTRUE(panel$log_x)) ggplot2::scale_x_log10())
+}
+
+surface_geoms <- function(panel) {
+  z <- panel$surface$z
+  list(
+    ggplot2::geom_raster(ggplot2::aes(.data$x, .data$y, fill = .data$z), interpolate = TRUE),
+    if (diff(range(z)) > 1e-10 * max(abs(z))) {
+      ggplot2::geom_contour(ggplot2::aes(.data$x, .data$y, z = .data$z), colour = "#26262680")
+    },
+    ggplot2::scale_fill_gradientn(panel$zlab, colours = surface_colours()),
+    ggplot2::coord_cartesian(expand = FALSE)
+  )
+}
+
+panel_geoms <- function(panel) {
+  place <- ggplot2::aes(.data$x, .data$y)
+  span <- ggplot2::aes(.data$x, ymin = .data$lower, ymax = .data$upper)
+  geom <- function(make, mapping, layer, ...) {
+    if (NROW(panel[[layer]]) > 0L) make(mapping, panel[[layer]], ..., na.rm = TRUE)
+  }
+  size <- 2 * point_size(NROW(panel$points)) * if (is.null(panel$surface)) 1 else 0.6
+  list(
+    geom(ggplot2::geom_ribbon, span, "outer_band", fill = ink$outer_band),
+    geom(ggplot2::geom_ribbon, span, "band", fill = ink$band),
+    if (!is.null(panel$guide)) {
+      ggplot2::geom_abline(
+        intercept = panel$guide[[1L]],
+        slope = panel$guide[[2L]],
+        colour = ink$text,
+        linetype = 2L
+      )
+    },
+    geom(ggplot2::geom_rug, ggplot2::aes(.data$x), "rug", colour = "#26262640"),
+    geom(ggplot2::geom_point, place, "points", colour = ink$point, shape = 16L, size = size),
+    geom(ggplot2::geom_line, place, "line", colour = ink$fit, linewidth = 0.8),
+    geom(ggplot2::geom_linerange, span, "ranges", colour = ink$fit, linewidth = 0.8),
+    geom(ggplot2::geom_point, place, "ranges", colour = ink$fit, size = 2.5),
+    geom(ggplot2::geom_point, place, "marker", colour = ink$accent, size = 3)
+  )
+}
+
+# Facets share one kind of scale, while variables may be numbers, dates or factors. So panel k is
+# laid out on [2k, 2k + 1], and the axis finds each panel's ticks by where it is.
+faceted_figure <- function(panels) {
+  titles <- make.unique(vapply(panels, `[[`, "", "xlab"))
+  panels <- Map(lay_out_panel, panels, seq_along(panels), list(titles))
+  names <- stats::setNames(nm = c("line", "band", "ranges", "rug", "ticks", "edges"))
+  layers <- lapply(names, function(name) do.call(rbind, lapply(panels, `[[`, name)))
+  ggplot2::ggplot(layers$line %||% layers$ranges) +
+    ggplot2::geom_blank(ggplot2::aes(.data$x), layers$edges) +
+    panel_geoms(layers) +
+    ggplot2::scale_x_continuous(
+      breaks = layers$ticks$x,
+      labels = layers$ticks$label,
+      guide = ggplot2::guide_axis(check.overlap = TRUE)
+    ) +
+    ggplot2::facet_wrap(
+      "variable",
+      ncol = panel_layout(length(panels))[[2L]],
+      scales = "free_x",
+      strip.position = "bottom"
+    )
+}
+
+lay_out_panel <- function(panel, k, titles) {
+  x <- (panel$line %||% panel$ranges)$x
+  limits <- range(as.double(x)) + if (is.factor(x) || length(x) == 1L) c(-0.5, 0.5) else 0
+  ticks <- if (is.factor(x)) x else pretty(x, 4L)
+  labels <- attr(ticks, "labels") %||% trimws(format(ticks))
+  inside <- as.double(ticks) >= limits[[1L]] & as.double(ticks) <= limits[[2L]]
+  panel$ticks <- data.frame(x = as.double(ticks), label = labels)[inside, ]
+  panel$edges <- data.frame(x = limits)
+  lapply(Filter(is.data.frame, panel), function(layer) {
+    layer$value <- as.character(layer$x)
+    layer$x <- 2 * k + (as.double(layer$x) - limits[[1L]]) / diff(limits)
+    layer$variable <- factor(rep(titles[[k]], nrow(layer)), titles)
+    layer
+  })
+}
