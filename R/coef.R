@@ -61,7 +61,7 @@ confint.kernridge <- function(object, parm = NULL, level = 0.95, ...) {
     tails <- c(1 - level, 1 + level) / 2
     df <- interval_df(object, noise_summary(object, state, run))
     for_each_response(object, function(j) {
-      errors <- sqrt(diag(fixed_covariance(object, state, j, run))) * object$units$spread[[j]]
+      errors <- fixed_errors(object, state, j, run) * object$units$spread[[j]]
       limits <- estimates[, j] + outer(errors, stats::qt(tails, df[[j]]))
       dimnames(limits) <- list(names, paste(format(100 * tails, trim = TRUE, digits = 3), "%"))
       limits[chosen, , drop = FALSE]
@@ -76,6 +76,7 @@ dual_coefficients <- function(fit, state, run) {
   if (fit$solver == "nystrom") {
     return(in_response_units(model$coefficients, fit))
   }
+  check_has_rows(fit, "coef(type = \"dual\") of a primal fit")
   a <- if (model$form == "dual") model$coefficients else dual_from_features(fit, state, run)
   a <- in_response_units(for_all_rows(a, fit), fit)
   rownames(a) <- fit$design$row_names
@@ -133,14 +134,23 @@ fixed_coefficients <- function(fit, state) {
   values
 }
 
-fixed_covariance <- function(fit, state, response, run) {
+# The covariance of the fixed coefficients, each divided by its one of `sizes`.
+fixed_covariance <- function(fit, state, response, run, sizes = 1) {
   rows <- fixed_functionals(fit, state)
+  rows$basis <- rows$basis / sizes
+  rows$features <- rows$features / sizes
   own <- posterior(fit, state, response, run)
   features <- rows$features[, seq_len(nrow(own$model$coefficients)), drop = FALSE]
   values <- assemble_covariance(own, posterior_loadings(own, features, rows$basis, run), NULL, run)
   values[rows$aliased, ] <- values[, rows$aliased] <- NA
   dimnames(values) <- list(rows$names, rows$names)
   values
+}
+
+# A standard error can be in range where its square is not.
+fixed_errors <- function(fit, state, response, run) {
+  sizes <- pmax(rowSums(abs(fixed_functionals(fit, state)$basis)), .Machine$double.xmin)
+  sizes * sqrt(diag(fixed_covariance(fit, state, response, run, sizes)))
 }
 
 primal_coefficients <- function(fit, state, run) {

@@ -8,7 +8,8 @@ merge_copies <- function(problem) {
   if (!is.null(problem$stream) || !is.null(problem$folds) || anyDuplicated(problem$y[, 1L]) == 0L) {
     return(NULL)
   }
-  inputs <- row_groups(problem$basis, row_groups(problem$x))
+  # Rounding tells apart rows of the basis that were the same.
+  inputs <- row_groups(round(problem$basis, 9L), row_groups(problem$x))
   groups <- row_groups(problem$y, inputs)
   first <- which(groups == seq_len(n))
   count <- length(first)

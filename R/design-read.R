@@ -150,6 +150,9 @@ read_new <- function(reader, table, arg) {
   for (transform in reader$transforms) {
     label <- transform$label
     value <- replay_transform(transform, inputs[transform$reads], reader$env, table$n, label)
+    if (isTRUE(transform$lists_levels) && anyNA(value)) {
+      check_listed_levels(value, inputs[transform$reads], table$n, label)
+    }
     values[[transform$slot]] <- conform_value(value, reader, transform$slot, label)
     names(values)[[transform$slot]] <- label
     check_rows(values[transform$slot], 1L, table$n, "the new data")

@@ -29,6 +29,8 @@ learn_transform <- function(call, value, inputs, env) {
   if (!transform$replayable || transform$elementwise) {
     return(transform)
   }
+  transform$lists_levels <- is.factor(value) && any(c("factor", "ordered") %in% all.names(call)) &&
+    !any(is.na(value) & !missing_rows(inputs, length(value)))
   frozen <- freeze_arguments(spell_out_levels(call), inputs, env, NROW(value))
   transform$call <- freeze_parameters(frozen, value)
   self_contained <- !identical(transform$call, frozen) ||
@@ -147,6 +149,19 @@ replay_transform <- function(transform, inputs, env, n, label) {
     rows <- which(!missing_rows(inputs, n))
     value <- replay_transform(transform, lapply(inputs, take_rows, rows), env, length(rows), label)
     take_rows(value, match(seq_len(n), rows))
+  }
+}
+
+# factor() turns a value that is not among its `levels` into NA, and says nothing.
+check_listed_levels <- function(value, inputs, n, label) {
+  lost <- which(is.na(value) & !missing_rows(inputs, n))
+  if (length(lost) > 0L) {
+    values <- lapply(inputs, function(x) as.character(take_rows(x, lost)))
+    abort(c(
+      "{.code {label}} has no level for {length(lost)} new row{?s}: not seen in training.",
+      x = "New: {.val {utils::head(unique(unlist(values)), 5L)}}.",
+      i = "Remove those rows, set them to NA, or recode them to a known level."
+    ))
   }
 }
 

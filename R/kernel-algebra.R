@@ -7,7 +7,8 @@
 #' @param ... Kernels. Their names, if any, become the names of the weights.
 #' @param weights A numeric vector with a positive weight for each kernel, or `NULL` to estimate
 #'   them.
-#' @return A kernel. Its `parts` are the kernels that it combines.
+#' @return A kernel. Its `parts` are the kernels that it combines. In a fit, the estimates are in
+#'   `fit$kernel$weights` and, for a part called `name`, in `fit$kernel$parts$name$lengthscale`.
 #' @family kernels
 #' @examples
 #' both <- kernel_sum(kernel_linear(columns = "wt"), kernel_rbf(columns = "hp"))
@@ -161,6 +162,8 @@ format.kernridge_kernel <- function(x, ...) {
     },
     ""
   )
+  named <- nzchar(names(x$parts) %||% "")
+  parts[named] <- paste0(names(x$parts), ": ", parts)[named]
   if (x$type == "product") {
     return(paste(parts, collapse = " * "))
   }

@@ -130,8 +130,8 @@ kernel_features <- function(phi, columns = NULL) {
 #'   between new rows and all training rows, and standard errors need the new rows' own kernel
 #'   values as `diagonal`.
 #' * `kernel_lookup()` indexes a matrix, such as a kinship or graph kernel, by an id column.
-#'   Any id in `K` can be predicted, with or without a response. Another kernel reads the id
-#'   column only if it names it.
+#'   Ids are matched as text, so they may be strings, factors or numbers. Any id in `K` can be
+#'   predicted, with or without a response. Another kernel reads the id column only if it names it.
 #'
 #' [kernridge()] refuses a kernel that is not symmetric and positive semi-definite.
 #'
@@ -149,6 +149,13 @@ kernel_features <- function(phi, columns = NULL) {
 #' gram <- kernel_matrix(kernel_rbf(lengthscale = 10), cars$speed)
 #' fit <- kernridge(gram[1:40, 1:40], cars$dist[1:40], kernel = kernel_precomputed())
 #' predict(fit, gram[41:50, 1:40])
+#'
+#' # Four relatives, of whom the last has no response
+#' kinship <- 0.5^abs(outer(1:4, 1:4, "-"))
+#' rownames(kinship) <- c("a", "b", "c", "d")
+#' trial <- data.frame(line = c("a", "a", "b", "c"), yield = c(4.1, 4.4, 5.2, 6.3))
+#' fit <- kernridge(yield ~ line, trial, kernel = kernel_lookup(kinship, "line"), lambda = 0.5)
+#' predict(fit, data.frame(line = "d"))
 #' @export
 kernel_function <- function(f, columns = NULL) {
   new_kernel("function", columns, f = if (isS4(f) && is.function(f)) f else portable_function(f))

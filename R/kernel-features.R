@@ -47,7 +47,9 @@ leaf_features <- function(leaf, input, x) {
   points$multiplier <- points$multiplier * leaf_stretch(leaf, input)
   features <- cpp_coordinates(points)
   colnames(features) <- if (leaf$type == "features") {
-    fill_names(colnames(points$x), ncol(features), "phi")
+    names <- fill_names(colnames(points$x), ncol(features), "phi")
+    # cbind(x^2, x) names two columns alike.
+    if (anyDuplicated(names) > 0L) paste0("phi", seq_along(names)) else names
   } else {
     input$names
   }

@@ -46,6 +46,7 @@ new_plan <- function(flat, blueprint, space, x) {
     input <- leaf_columns(leaf, blueprint, space)
     absorbed <- blueprint$intercept && !l %in% shared
     input <- c(input, leaf_units(leaf, input$columns, blueprint$column_kind, space, absorbed))
+    check_magnitudes(leaf, input, space)
     if (leaf$type == "features") {
       probe <- x[private_rows(nrow(x), 50L), input$columns, drop = FALSE]
       input$width <- ncol(call_feature_map(leaf, input, probe))
@@ -116,12 +117,16 @@ leaf_units <- function(leaf, columns, kinds, space, absorbed) {
   means <- space$mean[columns]
   sds <- space$sd[columns]
   if (family$raw) {
-    return(list(center = 0 * means, multiplier = rep(1, length(columns)), origin = means, sd = sds))
+    # Tanimoto ignores a factor that all columns share, so one can keep its squares in range.
+    size <- if (leaf$type == "tanimoto") max(abs(means), sds, 1e-307) else 1
+    unit <- if (size > 1e-307 && abs(log10(size)) > 100) 2^-round(log2(size)) else 1
+    multiplier <- rep(unit, length(columns))
+    return(list(center = 0 * means, multiplier = multiplier, origin = means, sd = sds))
   }
   scaled <- space$scale & kinds[columns] == "numeric"
   constant <- sds <= 4 * .Machine$double.eps * abs(means)
   centred <- if (family$pairing != "product") {
-    TRUE
+    space$scale | abs(means) > sds # a mean that one wild value made would swamp the others
   } else if (absorbed && (leaf$degree %||% (leaf$type == "linear")) == 1) {
     scaled | abs(means) > 1000 * sds # no prediction changes, and products no longer cancel
   } else {
@@ -131,6 +136,25 @@ leaf_units <- function(leaf, columns, kinds, space, absorbed) {
   multiplier[scaled & !constant] <- 1 / sds[scaled & !constant]
   multiplier[scaled & constant & centred] <- 0
   list(center = means * centred, multiplier = multiplier, sd = sds * multiplier)
+}
+
+# Refuses columns that would silently underflow or overflow.
+check_magnitudes <- function(leaf, input, space) {
+  if (any(is.infinite(input$multiplier))) {
+    name <- input$names[[which.max(input$multiplier)]] # nolint: object_usage_linter.
+    abort(c("Column {.field {name}} is too small to scale.", i = "Give it in other units."))
+  }
+  if (!leaf$type %in% c("linear", "polynomial")) {
+    return()
+  }
+  sizes <- pmax(abs(space$mean[input$columns] - input$center) * input$multiplier, input$sd)
+  if (any(sizes > 0) && abs(log10(max(sizes))) > 150) {
+    abort(c(
+      "Column {.field {input$names[[which.max(sizes)]]}} has values of about
+       {signif(max(sizes), 1)}, whose products are out of the range of a double.",
+      i = "Use {.code scale = TRUE}, or give it in other units."
+    ))
+  }
 }
 
 match_to_predictors <- function(leaf, predictors) {

@@ -27,7 +27,7 @@ coordinate_points <- function(leaf, input, x) {
     points <- sparse_points(points, input, kernel_families[[leaf$type]]$pairing)
   }
   if (leaf$type == "tanimoto") {
-    own <- x[, input$columns, drop = FALSE]
+    own <- x[, input$columns, drop = FALSE] * max(0, input$multiplier)
     points$norms <- if (is_sparse(own)) Matrix::rowSums(own * own) else row_squares(own)
   }
   points

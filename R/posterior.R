@@ -100,7 +100,7 @@ feature_posterior <- function(model, state, lambda, run) {
     factor <- cholesky(summary$gram, run, lambda) %||% abort_indefinite()
     list(root = whiten(diag(m), factor, run), log_determinant = log_determinant(factor, m))
   } else {
-    solve_triangle(summary, lambda)
+    solve_triangle(summary, lambda, run, with_root = TRUE)
   }
   rank <- ncol(solved$root)
   list(
@@ -132,8 +132,9 @@ posterior_variances <- function(posterior, problem, response) {
   model <- posterior$model
   lambda <- posterior$lambda
   if (model$form == "dual") {
-    a <- model$coefficients[, response]
-    signal <- sum(a^2 / problem$weights) / sum(posterior$precision / problem$weights)
+    unit <- max(1, lambda) # keeps the squares from vanishing
+    squares <- sum((unit * model$coefficients[, response])^2 / problem$weights)
+    signal <- squares / sum(unit * posterior$precision / problem$weights) / unit
     return(list(signal = signal, noise = lambda * signal, scale = signal))
   }
   if (interpolates(posterior)) {
@@ -216,7 +217,7 @@ variance_shares <- function(posterior, rows, run) {
     }
     parts <- posterior_loadings(posterior, posterior_cross(posterior, chunk, run), chunk$basis, run)
     outside <- if (is.null(parts$known)) {
-      0 * parts$size
+      numeric(nrow(chunk$x))
     } else {
       prior_variances(chunk, run) - parts$size
     }

@@ -157,7 +157,7 @@ solve_summary <- function(features, summary, plan, problem, lambda, run, path = 
       next
     }
     summary$triangle <- summary$triangle %||% triangle_over_rows(features, plan, problem, run)
-    beta[, columns] <- solve_triangle(summary, value)$beta[, columns]
+    beta[, columns] <- solve_triangle(summary, value, run)$beta[, columns]
   }
   if (!is.null(summary$triangle)) {
     summary$gram <- NULL

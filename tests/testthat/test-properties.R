@@ -7,12 +7,23 @@ sometimes <- function(chance = 0.5) runif(1L) < chance
 random_case <- function() {
   kernel <- pick(names(kernel_cases))
   list(
-    kernel = kernel, solver = pick(c("auto", solvers_for(kernel_cases[[kernel]]))),
-    n = pick(c(12:60, 95:98, 193L)), d = pick(3:4), responses = pick(c(1L, 1L, 2L, 5L)),
-    weights = pick(c("none", "positive", "some zero")), fixed = pick(c("none", "trend", "both")),
-    intercept = sometimes(0.7), scale = sometimes(0.7), missing = sometimes(), offset = sometimes(0.2),
-    subset = sometimes(0.2), threads = pick(1:2), tight = sometimes(0.2), saved = sometimes(0.2),
-    penalty = 10^runif(1L, -3, 1), unit = 10^runif(1L, -6, 6)
+    kernel = kernel,
+    solver = pick(c("auto", solvers_for(kernel_cases[[kernel]]))),
+    n = pick(c(12:60, 95:98, 193L)),
+    d = pick(3:4),
+    responses = pick(c(1L, 1L, 2L, 5L)),
+    weights = pick(c("none", "positive", "some zero")),
+    fixed = pick(c("none", "trend", "both")),
+    intercept = sometimes(0.7),
+    scale = sometimes(0.7),
+    missing = sometimes(),
+    offset = sometimes(0.2),
+    subset = sometimes(0.2),
+    threads = pick(1:2),
+    tight = sometimes(0.2),
+    saved = sometimes(0.2),
+    penalty = 10^runif(1L, -3, 1),
+    unit = 10^runif(1L, -6, 6)
   )
 }
 
@@ -20,14 +31,24 @@ random_case <- function() {
 random_rows <- function(case) {
   n <- case$n + 6L
   x <- matrix(rnorm(n * case$d, 0.5), n, dimnames = list(NULL, paste0("x", seq_len(case$d))))
-  if (sometimes(0.2)) x[2L, ] <- x[1L, ]
+  if (sometimes(0.2)) {
+    x[2L, ] <- x[1L, ]
+  }
   rows <- data.frame(x, trend = rnorm(n, 5), group = gl(3L, 1L, n), shift = 0, w = 1, use = TRUE)
   rows$y <- case$unit * (matrix(rnorm(n * case$responses), n) + sin(x[, 1L]) + 3)
   some <- function() 9L + sample.int(case$n - 9L, 2L)
-  if (case$offset) rows$shift <- case$unit * rnorm(n)
-  if (case$weights != "none") rows$w <- exp(rnorm(n)) * 10^runif(1L, -3, 3)
-  if (case$weights == "some zero") rows$w[some()] <- 0
-  if (case$subset) rows$use[some()] <- FALSE
+  if (case$offset) {
+    rows$shift <- case$unit * rnorm(n)
+  }
+  if (case$weights != "none") {
+    rows$w <- exp(rnorm(n)) * 10^runif(1L, -3, 3)
+  }
+  if (case$weights == "some zero") {
+    rows$w[some()] <- 0
+  }
+  if (case$subset) {
+    rows$use[some()] <- FALSE
+  }
   if (case$missing) {
     rows$x1[c(some(), n)] <- NA
     rows$y[some(), 1L] <- NA
@@ -47,12 +68,23 @@ fit_case <- function(case, rows, lambda) {
     memory = if (case$tight) 2e6,
     centers = if (case$solver == "nystrom") case$n
   )
-  fit <- do.call(kernridge, list(
-    reformulate(terms, "y"), rows, kernel_cases[[case$kernel]]$kernel, lambda,
-    weights = if (case$weights != "none") quote(w), subset = quote(use), na.action = na.exclude,
-    fixed = if (case$fixed != "none") fixed_formula(case), intercept = case$intercept,
-    scale = case$scale, solver = case$solver, control = control
-  ))
+  fit <- do.call(
+    kernridge,
+    list(
+      reformulate(terms, "y"),
+      rows,
+      kernel_cases[[case$kernel]]$kernel,
+      lambda,
+      weights = if (case$weights != "none") quote(w),
+      subset = quote(use),
+      na.action = na.exclude,
+      fixed = if (case$fixed != "none") fixed_formula(case),
+      intercept = case$intercept,
+      scale = case$scale,
+      solver = case$solver,
+      control = control
+    )
+  )
   if (!case$saved) {
     return(fit)
   }

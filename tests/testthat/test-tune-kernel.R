@@ -2,8 +2,11 @@
 
 data <- regression_data(70L)
 kernels <- list(
-  shared = kernel_rbf(), ard = kernel_matern(ard = TRUE), linear = kernel_linear(),
-  sum = kernel_sum(kernel_linear(), kernel_matern()), default = NULL
+  shared = kernel_rbf(),
+  ard = kernel_matern(ard = TRUE),
+  linear = kernel_linear(),
+  sum = kernel_sum(kernel_linear(), kernel_matern()),
+  default = NULL
 )
 
 for (name in names(kernels)) {
@@ -27,6 +30,8 @@ for (name in names(kernels)) {
     at <- function(y, x = data$x, z = data$z) predict(kernridge(x, y, kernel), z)
     expect_close(at(rep(4.2, 70L)), rep(4.2, 7L))
 
+    expect_close(at(data$y, rep(3, 70L), 3), mean(data$y))
+
     plane <- function(x) drop(x %*% c(1, -2, 0.5))
     inside <- (data$x[1:7, ] + data$x[8:14, ]) / 2
     expect_lt(max(abs(at(plane(data$x), z = inside) - plane(inside))), 0.01 * sd(plane(data$x)))
@@ -39,7 +44,9 @@ for (name in names(kernels)) {
     error <- function(rows) mean((at(data$y[rows], data$x[rows, ], test$x) - test$y)^2)
     expect_lt(error(c(1:70, 1:70)), 1.5 * error(1:70))
 
-    for (n in 1:4) expect_true(all(is.finite(at(data$y[1:n], data$x[1:n, , drop = FALSE]))))
+    for (n in 1:4) {
+      expect_true(all(is.finite(at(data$y[1:n], data$x[1:n, , drop = FALSE]))))
+    }
   })
 
   test_that(paste("the", name, "kernel learns from more columns than rows"), {

@@ -1,7 +1,8 @@
 test_that("a score that is not finite never wins", {
   for (bad in c(NaN, NA, -Inf)) {
     path <- list(
-      range = c(1e-6, 1e3), refinements = 3L,
+      range = c(1e-6, 1e3),
+      refinements = 3L,
       score = function(lambdas, columns) ifelse(lambdas < 1e-3, bad, log(lambdas / 0.5)^2)
     )
     expect_close(choose_lambda(path, list(), 1L)$lambda, 0.5, "tuned")

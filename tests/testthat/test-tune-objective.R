@@ -6,7 +6,15 @@ folds <- rep_len(c(2, 1, 3, 3), 60L)
 
 # The criterion as a function of the logarithms of the kernel's unknowns and of lambda.
 objective <- function(kernel, select, formula = cbind(y, y2) ~ x1 + f + x2 + x3, rows = frame) {
-  fit <- kernridge(formula, rows, kernel_linear(), 1, weights = data$w, fixed = ~trend, folds = folds)
+  fit <- kernridge(
+    formula,
+    rows,
+    kernel_linear(),
+    1,
+    weights = data$w,
+    fixed = ~trend,
+    folds = folds
+  )
   with_fit(fit, function(state, run) {
     plan <- state_plan(state, flatten_kernel(kernel), fit$space)
     slots <- parameter_slots(plan, state$problem)
@@ -33,10 +41,17 @@ expect_gradient <- function(objective, label) {
 }
 
 unknown_kernels <- list(
-  kernel_rbf(), kernel_rbf(ard = TRUE), kernel_matern(nu = 0.5), kernel_matern(nu = 0.5, ard = TRUE),
-  kernel_matern(ard = TRUE), kernel_matern(nu = 2.5, ard = TRUE, columns = c("x3", "f")),
-  kernel_laplace(), kernel_laplace(ard = TRUE), kernel_rational_quadratic(alpha = NULL, ard = TRUE),
-  kernel_periodic(NULL, columns = c("x1", "x2")), kernel_linear(NULL),
+  kernel_rbf(),
+  kernel_rbf(ard = TRUE),
+  kernel_matern(nu = 0.5),
+  kernel_matern(nu = 0.5, ard = TRUE),
+  kernel_matern(ard = TRUE),
+  kernel_matern(nu = 2.5, ard = TRUE, columns = c("x3", "f")),
+  kernel_laplace(),
+  kernel_laplace(ard = TRUE),
+  kernel_rational_quadratic(alpha = NULL, ard = TRUE),
+  kernel_periodic(NULL, columns = c("x1", "x2")),
+  kernel_linear(NULL),
   kernel_polynomial(3, NULL, NULL),
   kernel_sum(kernel_rbf(ard = TRUE), kernel_linear(), kernel_tanimoto()),
   kernel_sum(kernel_matern(), kernel_function(function(x, z) x %*% t(z))) * kernel_rbf(columns = 1),
@@ -45,14 +60,24 @@ unknown_kernels <- list(
 
 for (select in c("reml", "loo", "gcv", "cv")) {
   test_that(paste("the gradient of", select, "equals finite differences"), {
-    for (kernel in unknown_kernels) expect_gradient(objective(kernel, select), format(kernel))
+    for (kernel in unknown_kernels) {
+      expect_gradient(objective(kernel, select), format(kernel))
+    }
   })
 
   test_that(paste("the value of", select, "is that of refits"), {
     score <- objective(kernel_rbf(), select, y ~ x1 + x2 + x3)
     direct <- function(lengthscale, lambda) {
       k <- direct_gaussian(scale(data$x), lengthscale = lengthscale)
-      direct_criterion(select, k, data$y, lambda * mean(data$w), cbind(1, data$trend), data$w, folds)
+      direct_criterion(
+        select,
+        k,
+        data$y,
+        lambda * mean(data$w),
+        cbind(1, data$trend),
+        data$w,
+        folds
+      )
     }
     expect_close(
       score$at(log(c(1, 0.5)))$value - score$at(log(c(3, 0.01)))$value,

@@ -11,15 +11,23 @@ forms <- list(
   "singular dual" = list(case = kernel_cases$polynomial, solver = "dual"),
   primal = list(case = kernel_cases$polynomial, solver = "primal"),
   "wide primal" = list(
-    case = joined_case(`*`, kernel_cases$polynomial, kernel_cases$cosine), solver = "primal"
+    case = joined_case(`*`, kernel_cases$polynomial, kernel_cases$cosine),
+    solver = "primal"
   ),
   nystrom = list(case = kernel_cases$matern32, solver = "nystrom", centers = centers)
 )
 
 tuned <- function(form, select, lambda) {
   settings <- list(
-    data$x, responses, form$case$kernel, lambda,
-    weights = data$w, fixed = data$trend, scale = FALSE, select = select, solver = form$solver,
+    data$x,
+    responses,
+    form$case$kernel,
+    lambda,
+    weights = data$w,
+    fixed = data$trend,
+    scale = FALSE,
+    select = select,
+    solver = form$solver,
     control = kernridge_control(centers = form$centers)
   )
   do.call(kernridge, c(settings, if (select == "cv") list(folds = folds)))
@@ -28,11 +36,17 @@ tuned <- function(form, select, lambda) {
 for (name in names(forms)) {
   form <- forms[[name]]
   k <- form$case$values(data$x)
-  if (!is.null(form$centers)) k <- direct_nystrom(k, centers)
+  if (!is.null(form$centers)) {
+    k <- direct_nystrom(k, centers)
+  }
 
   for (select in c("reml", "loo", "gcv", "cv")) {
     criterion <- function(lambdas, j) {
-      vapply(lambdas, function(l) direct_criterion(select, k, responses[, j], l, h, data$w, folds), 0)
+      vapply(
+        lambdas,
+        function(l) direct_criterion(select, k, responses[, j], l, h, data$w, folds),
+        0
+      )
     }
 
     test_that(paste(select, "scores candidates as refits do in", name, "form"), {
