@@ -1,0 +1,78 @@
+# Build with tools/site.R, which turns the pages in docs/ into articles.
+destination: site
+
+template:
+  bootstrap: 5
+
+home:
+  sidebar: false
+
+news:
+  cran_dates: false
+
+reference:
+- title: Fit
+  contents:
+  - kernridge
+  - kernridge_control
+  - kernridge_shards
+- title: Kernels
+  contents:
+  - kernel_rbf
+  - kernel_linear
+  - kernel_function
+  - kernel_sum
+  - kernel_matrix
+- title: Predict and interpret
+  contents:
+  - predict.kernridge
+  - summary.kernridge
+  - average_effects
+  - plot.kernridge
+  - coef.kernridge
+  - residuals.kernridge
+  - simulate.kernridge
+- title: Frameworks
+  contents:
+  - kernel_ridge
+  - kernridge_caret
+- title: The package
+  contents:
+  - kernridge-package
+  - kernridge-limits
+
+articles:
+- title: Using kernridge
+  navbar: ~
+  contents:
+  - kernridge
+  - intervals-and-effects
+  - large-data
+  - frameworks
+  - conversions
+- title: How it works
+  navbar: How it works
+  contents:
+  - kernel-trick
+  - primal-and-dual
+- title: Worked examples
+  navbar: Worked examples
+  contents:
+  - articles/genomic-prediction
+  - articles/spectra
+  - articles/spatial-surface
+  - articles/seasonal-series
+- title: Mathematics
+  contents:
+  - articles/model
+  - articles/iterative
+  - articles/nystrom
+  - articles/tuning
+  - articles/default-kernel
+  - articles/uncertainty
+  - articles/effects
+  - articles/classification
+- title: The project
+  contents:
+  - articles/performance
+  - articles/design
