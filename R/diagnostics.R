@@ -5,6 +5,12 @@
 #' `logLik()` is the restricted log likelihood, on the scale of `logLik(lm(...), REML = TRUE)`;
 #' it compares fits with the same unpenalised terms, and is summed over responses.
 #'
+#' To score folds for a model that was tuned another way, refit it with `kernel = fit$kernel`,
+#' `lambda = fit$lambda` and the `folds`, and call `residuals(type = "cv")`.
+#'
+#' A fit to [kernridge_shards()] has no `residuals()`, `fitted()` or `hatvalues()`. The rest come
+#' from sums over all of its rows.
+#'
 #' @param object,model A fit from [kernridge()].
 #' @param type A string. `"response"` is observed less fitted. `"loo"` is observed less the
 #'   prediction from a refit without that row, with the same kernel, scaling and lambda; it is
@@ -19,7 +25,7 @@
 residuals.kernridge <- function(object, type = c("response", "loo", "cv"), ...) {
   check_no_dots(...)
   type <- check_choice(type, c("response", "loo", "cv"))
-  values <- check_fit(object)$design$y - object$fitted
+  values <- check_has_rows(object, "`residuals()`")$design$y - object$fitted
   if (type != "response") {
     held_out <- with_fit(object, function(state, run) {
       if (type == "cv") {
@@ -37,7 +43,7 @@ residuals.kernridge <- function(object, type = c("response", "loo", "cv"), ...) 
 #' @export
 fitted.kernridge <- function(object, ...) {
   check_no_dots(...)
-  present_responses(check_fit(object)$fitted, object)
+  present_responses(check_has_rows(object, "`fitted()`")$fitted, object)
 }
 
 #' @rdname residuals.kernridge
@@ -45,6 +51,7 @@ fitted.kernridge <- function(object, ...) {
 #' @export
 hatvalues.kernridge <- function(model, ...) {
   check_no_dots(...)
+  check_has_rows(model, "`hatvalues()`")
   leverage <- with_fit(model, function(state, run) row_diagnostics(model, state, run)$leverage)
   present_responses(for_all_rows(leverage, model), model)
 }
@@ -67,8 +74,17 @@ df.residual.kernridge <- function(object, ...) {
 #' @importFrom stats deviance
 #' @export
 deviance.kernridge <- function(object, ...) {
-  errors <- check_fit(object)$design$y - object$fitted
-  stats::setNames(colSums((object$weights %||% 1) * errors^2), names(object$lambda))
+  units <- check_fit(object)$units
+  stats::setNames(scaled_deviance(object) * units$weight * units$spread^2, names(object$lambda))
+}
+
+# In the problem's units, where squares do not overflow.
+scaled_deviance <- function(fit) {
+  if (is_sharded(fit)) {
+    return(fit$shards$rss)
+  }
+  errors <- (fit$design$y - fit$fitted) / by_column(fit$units$spread, nrow(fit$fitted))
+  colSums((fit$weights %||% 1) / fit$units$weight * errors^2)
 }
 
 #' @rdname residuals.kernridge
@@ -108,7 +124,7 @@ restricted_log_likelihood <- function(fit, state, response, run) {
     determinant <- own$log_determinant
   } else {
     fit_term <- own$rss[[response]] + own$lambda * sum(own$model$beta[, response]^2)
-    log_weights <- stream_rows(problem, Inf, chunk_log_weights)
+    log_weights <- fit$shards$log_weights %||% sum(log(problem$weights))
     determinant <- own$log_determinant - ncol(own$root) * log(own$lambda) - log_weights
   }
   # From the orthonormal basis and the standardised response back to the user's own.
@@ -117,8 +133,6 @@ restricted_log_likelihood <- function(fit, state, response, run) {
     sum(log(abs(diag(map$rotation[map$kept, , drop = FALSE]))))
   -(free * (log(2 * pi * fit_term / free) + 1) + determinant) / 2 - units
 }
-
-chunk_log_weights <- function(chunk) sum(log(chunk$weights))
 
 # Leverages and leave-one-out residuals of the problem's rows, with a column for each response.
 row_diagnostics <- function(fit, state, run) {

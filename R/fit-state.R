@@ -77,11 +77,23 @@ rebuild_state <- function(fit) {
       rows <- counted_rows(state$rows)
       state$problem <- new_problem(rows, fit$units)
       state$anchors <- model_anchors(fit$model, state$plan, rows$x)
+      if (is_sharded(fit)) {
+        detach_shards(state, fit)
+      }
       state
     },
     simpleError = abort_from_core
   )
 }
+
+# Once a fit to shards is made, stored sums stand in for its rows.
+detach_shards <- function(state, fit) {
+  state$problem$n <- fit$n
+  state$problem$stream <- refuse_stream
+  state$rss <- fit$shards$rss
+}
+
+refuse_stream <- function(...) abort_no_rows("This")
 
 remember_state <- function(fit, state) {
   state$key <- state_key(fit)

@@ -6,9 +6,8 @@ fit_format <- 1L
 
 fit_design <- function(design, settings) {
   settings <- settle_selection(settings, design$folds)
-  design$folds <- if (identical(settings$select, "cv")) {
-    assign_folds(design$folds %||% min(10, counted(design)), design$weights, nrow(design$x))
-  }
+  folds <- requested_folds(design, settings)
+  design$folds <- if (!is.null(folds)) assign_folds(folds, design$weights, nrow(design$x))
   with_run(settings$control, function(run) {
     run$centers <- encode_centers(run$centers, design, settings)
     if (is.factor(design$y)) {
@@ -20,12 +19,20 @@ fit_design <- function(design, settings) {
 
 counted <- function(design) if (is.null(design$weights)) nrow(design$x) else sum(design$weights > 0)
 
+requested_folds <- function(design, settings) {
+  if (identical(settings$select, "cv")) design$folds %||% min(10, counted(design))
+}
+
 settle_selection <- function(settings, folds) {
   if (is.null(folds)) {
     return(settings)
   }
   if (!identical(settings$select %||% "cv", "cv")) {
-    abort("{.arg folds} is for {.code select = \"cv\"}, not {.val {settings$select}}.")
+    abort(c(
+      "{.arg folds} is for {.code select = \"cv\"}, not {.val {settings$select}}.",
+      i = "To score folds after tuning another way, refit with that fit's {.arg kernel} and
+      {.arg lambda} and the folds, then call {.code residuals(type = \"cv\")}."
+    ))
   }
   settings$select <- "cv"
   settings
@@ -56,12 +63,18 @@ encode_centers <- function(centers, design, settings) {
   encoded$x
 }
 
-fit_regression <- function(design, settings, run) {
+# Where the design is a sample, `whole` describes all rows: their number `n`, their columns'
+# `moments`, the `units`, the `fold_count` and the `stream`.
+fit_regression <- function(design, settings, run, whole = NULL) {
   state <- new_state(design, settings$flat)
   rows <- counted_rows(state$rows)
   space <- new_space(rows$x, settings$scale, settings$ids)
-  units <- new_units(rows$fixed, rows$y, rows$weights, design$blueprint$intercept)
+  units <- whole$units %||% new_units(rows$fixed, rows$y, rows$weights, design$blueprint$intercept)
   state$problem <- new_problem(rows, units)
+  if (!is.null(whole)) {
+    space[c("mean", "sd")] <- list(whole$moments[, 1L], whole$moments[, 2L])
+    state$problem[c("n", "fold_count", "stream")] <- whole[c("n", "fold_count", "stream")]
+  }
   learnt <- learn(state, space, units, settings, run)
   state$plan <- learnt$plan
   model <- learnt$model
@@ -73,6 +86,7 @@ fit_regression <- function(design, settings, run) {
     fitted <- model_values(model, state$plan, state$anchors, everyone, run)
   }
   fit <- new_fit(design, settings, state$plan, model, space, units)
+  fit$n <- whole$n %||% fit$n
   fit$fitted <- to_response_units(fitted, units, design$offset)
   remember_state(fit, state)
   fit
@@ -157,10 +171,14 @@ sample_note <- function(fit) {
 
 check_has_rows <- function(fit, what) {
   if (is_sharded(check_fit(fit))) {
-    abort(c(
-      "{what} needs every training row, and a fit to shards keeps only a sample.",
-      i = "Read a shard and pass it to {.fn predict} as {.arg newdata}."
-    ))
+    abort_no_rows(what)
   }
   invisible(fit)
+}
+
+abort_no_rows <- function(what) {
+  abort(c(
+    "{what} needs every training row, and a fit to shards keeps only a sample.",
+    i = "Read a shard and pass it to {.fn predict} as {.arg newdata}."
+  ))
 }

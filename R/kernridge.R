@@ -27,6 +27,7 @@
 #' machine, up to rounding; only random folds depend on [set.seed()].
 #'
 #' @param formula A formula, as for [lm()]. The response may be a matrix, such as `cbind(a, b)`.
+#'   Its columns share the kernel and its parameters, and each has its own `lambda`.
 #'   A factor, character or logical response gives classification.
 #' @param data A data frame, list or matrix, or [kernridge_shards()].
 #' @param x A numeric vector, matrix, data frame or sparse matrix of predictors.
@@ -101,6 +102,11 @@ kernridge.formula <- function(
   if (missing(intercept)) {
     intercept <- NULL
   }
+  if (inherits(data, "kernridge_shards")) {
+    ids <- settings$ids
+    request <- new_shard_request(formula, extras, parent.frame(), na.action, fixed, intercept, ids)
+    return(fit_shards(data, request, settings))
+  }
   design <- design_from_formula(
     formula,
     data,
@@ -133,7 +139,7 @@ kernridge.default <- function(
   solver = c("auto", "primal", "dual", "iterative", "nystrom"),
   control = kernridge_control()
 ) {
-  if (missing(x) || missing(y) || inherits(y, "formula")) {
+  if (missing(x) || missing(y) || inherits(y, "formula") || inherits(x, "kernridge_shards")) {
     abort("Call {.code kernridge(formula, data)} or {.code kernridge(x, y)}.")
   }
   check_no_dots(...)

@@ -1,12 +1,8 @@
 #' @export
 print.kernridge <- function(x, ...) {
   cat(describe_fit(check_fit(x)), sep = "\n")
-  errors <- x$design$y - x$fitted
-  if (ncol(errors) <= 4L) {
-    units <- x$units
-    shares <- (x$weights %||% 1) / units$weight / x$n
-    error <- sqrt(colSums(shares * (errors / by_column(units$spread, nrow(errors)))^2)) *
-      units$spread
+  if (length(x$lambda) <= 4L) {
+    error <- sqrt(scaled_deviance(x) / x$n) * x$units$spread
     cat(describe_line("Fit", paste("training RMSE", toString(signif(error, 4)))), sep = "\n")
   }
   invisible(x)
@@ -17,6 +13,7 @@ describe_fit <- function(fit, title = "Kernel ridge regression") {
     title,
     describe_line("Call", shorten(deparse(fit$call, width.cutoff = 200L, nlines = 1L), 160L)),
     describe_line("Data", describe_data(fit)),
+    if (is_sharded(fit)) describe_line("Shards", describe_shards(fit)),
     describe_line(
       "Kernel",
       paste0(format(fit$kernel), if (isTRUE(fit$model$search$chosen)) ", chosen from the data")
@@ -38,14 +35,25 @@ shorten <- function(text, most) {
 count_of <- function(count, noun) paste0(format_count(count), " ", noun, if (count != 1) "s")
 
 describe_data <- function(fit) {
+  omitted <- fit$shards$omitted %||% length(fit$na.action)
   toString(c(
     paste("n =", format_count(fit$n)),
-    count_of(length(fit$blueprint$predictors), "predictor"),
+    if (!is_precomputed(flatten_kernel(fit$kernel))) {
+      count_of(length(fit$blueprint$predictors), "predictor")
+    },
     if (length(fit$lambda) > 1L) count_of(length(fit$lambda), "response"),
-    if (length(fit$na.action) > 0L) {
-      paste(count_of(length(fit$na.action), "incomplete row"), "left out")
-    }
+    if (omitted > 0) paste(count_of(omitted, "incomplete row"), "left out")
   ))
+}
+
+describe_shards <- function(fit) {
+  sampled <- fit$shards$sampled_transforms
+  paste0(
+    format_count(fit$shards$count),
+    "; the fit keeps ",
+    sample_note(fit),
+    if (length(sampled) > 0L) paste0("; learnt from a sample: ", toString(sampled))
+  )
 }
 
 criterion_names <- c(
@@ -91,14 +99,3 @@ describe_solver <- function(fit) {
   }
   toString(c(fit$solver, "exact", detail))
 }
-
-#' @importFrom stats formula
-#' @export
-formula.kernridge <- function(x, ...) {
-  x$blueprint$formula %||%
-    abort("This model was fitted to {.arg x} and {.arg y}, so it has no formula.")
-}
-
-#' @importFrom stats terms
-#' @export
-terms.kernridge <- function(x, ...) x$blueprint$terms %||% formula(x)

@@ -6,20 +6,20 @@
 #   folds    whole numbers, or NULL
 #   n        the number of rows
 #   stream   NULL, or for rows held elsewhere a function like stream_rows(), without its first
-#            argument. The rows above are then a sample.
+#            argument. The rows above are then a sample, `n` counts all rows, and `fold_count` their
+#            folds. Each call reads all rows, so make few.
 
 # `units` go in the fit, to take new rows in and results out.
 new_units <- function(fixed, y, weights, intercept) {
-  moments <- cpp_column_moments(y)
-  center <- if (intercept) moments[, 1L] else numeric(ncol(y))
+  weight <- if (is.null(weights)) 1 else mean(weights)
+  units_from_moments(cpp_column_moments(y), weight, fixed_map(fixed, intercept), intercept)
+}
+
+units_from_moments <- function(moments, weight, map, intercept) {
+  center <- if (intercept) moments[, 1L] else numeric(nrow(moments))
   spread <- pmax(moments[, 2L], abs(moments[, 1L] - center))
   spread[spread < .Machine$double.xmin] <- 1
-  list(
-    center = center,
-    spread = spread,
-    weight = if (is.null(weights)) 1 else mean(weights),
-    fixed = fixed_map(fixed, intercept)
-  )
+  list(center = center, spread = spread, weight = weight, fixed = map)
 }
 
 # basis = (fixed - center) %*% rotation. Aliased columns, as in lm(), get a zero row of rotation.
@@ -33,10 +33,14 @@ fixed_map <- function(fixed, intercept) {
     ))
   }
   center <- if (intercept) c(0, cpp_column_moments(fixed)[-1L, 1L]) else numeric(p)
-  decomposition <- qr(fixed - by_column(center, nrow(fixed)))
+  rotation_map(fixed - by_column(center, nrow(fixed)), center)
+}
+
+rotation_map <- function(centred, center) {
+  decomposition <- qr(centred)
   leading <- seq_len(decomposition$rank)
   kept <- decomposition$pivot[leading]
-  rotation <- matrix(0, p, length(kept))
+  rotation <- matrix(0, ncol(centred), length(kept))
   if (length(kept) > 0L) {
     rotation[kept, ] <- backsolve(decomposition$qr, diag(length(kept)), length(kept))
   }
@@ -89,12 +93,11 @@ counted_rows <- function(design) {
 
 # At most `count` rows, as a problem of their own.
 sample_problem <- function(problem, count) {
-  problem$stream <- NULL
-  problem$n <- nrow(problem$x)
-  if (problem$n <= count) {
+  if (problem$n <= count && is.null(problem$stream)) {
     return(problem)
   }
-  sample <- select_from(problem, private_rows(problem$n, count))
+  sample <- select_from(problem, private_rows(nrow(problem$x), count))
+  sample$stream <- NULL
   sample$basis <- independent_columns(sample$basis)
   sample
 }

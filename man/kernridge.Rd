@@ -50,6 +50,7 @@ kernridge(x, ...)
 \item{...}{Must be empty.}
 
 \item{formula}{A formula, as for \code{\link[=lm]{lm()}}. The response may be a matrix, such as \code{cbind(a, b)}.
+Its columns share the kernel and its parameters, and each has its own \code{lambda}.
 A factor, character or logical response gives classification.}
 
 \item{data}{A data frame, list or matrix, or \code{\link[=kernridge_shards]{kernridge_shards()}}.}

@@ -45,6 +45,13 @@ With edf the trace of the hat matrix and RSS the weighted residual sum of square
 \code{logLik()} is the restricted log likelihood, on the scale of \code{logLik(lm(...), REML = TRUE)};
 it compares fits with the same unpenalised terms, and is summed over responses.
 }
+\details{
+To score folds for a model that was tuned another way, refit it with \code{kernel = fit$kernel},
+\code{lambda = fit$lambda} and the \code{folds}, and call \code{residuals(type = "cv")}.
+
+A fit to \code{\link[=kernridge_shards]{kernridge_shards()}} has no \code{residuals()}, \code{fitted()} or \code{hatvalues()}. The rest come
+from sums over all of its rows.
+}
 \examples{
 fit <- kernridge(dist ~ speed, cars)
 sqrt(mean(residuals(fit, type = "loo")^2))

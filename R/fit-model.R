@@ -1,0 +1,113 @@
+#' The formula and data of a fit
+#'
+#' These work as they do for [lm()]. A fit to [kernridge_shards()] keeps only a sample of its rows,
+#' so it has no `model.frame()` or `weights()`.
+#'
+#' @param object,x,formula A fit from [kernridge()].
+#' @param formula. A formula: the changes to make, as in [update.formula()].
+#' @param evaluate `TRUE` or `FALSE`: whether to fit the new call, or return it.
+#' @param ... For `update()`, arguments of [kernridge()] to change; `NULL` removes one. Others
+#'   ignore it, except `model.frame()`, where it must be empty.
+#' @return `update()` gives a fit, estimated afresh. `model.frame()` gives a data frame of the rows
+#'   in use: the response, the variables of the formula and of `fixed`, and any `(weights)`.
+#' @examples
+#' fit <- kernridge(mpg ~ wt + log(hp), mtcars, kernel = kernel_rbf())
+#' head(model.frame(fit))
+#' update(fit, . ~ . - wt, lambda = 0.1)
+#' @importFrom stats update
+#' @export
+update.kernridge <- function(object, formula., ..., evaluate = TRUE) {
+  # nolint: object_name_linter.
+  check_flag(evaluate)
+  call <- object$call
+  if (!missing(formula.)) {
+    call$formula <- updated_formula(formula(object), formula.)
+  }
+  changes <- match.call(expand.dots = FALSE)$...
+  if (sum(nzchar(names(changes))) < length(changes)) {
+    abort("Name each argument that {.fn update} is to change.")
+  }
+  for (name in names(changes)) {
+    argument <- match_argument(name, names(call))
+    if (!is.null(changes[[name]]) || argument %in% names(call)) call[[argument]] <- changes[[name]]
+  }
+  if (!evaluate) {
+    return(call)
+  }
+  if (!exists("kernridge", parent.frame(), mode = "function")) {
+    call[[1L]] <- quote(kernridge::kernridge)
+  }
+  eval(call, parent.frame())
+}
+
+# A unique abbreviation means the argument that is already in the call.
+match_argument <- function(name, existing) {
+  known <- union(names(formals(kernridge.formula)), names(formals(kernridge.default)))
+  position <- if (name %in% known) NA else pmatch(name, existing)
+  if (is.na(position)) name else existing[[position]]
+}
+
+# update.formula() can't simplify a formula that keeps its `.`, so that one is only substituted.
+updated_formula <- function(old, changes) {
+  changes <- try_quietly(stats::as.formula(changes)) %||%
+    abort("{.arg formula.} must be a formula, such as {.code . ~ . - x}. Name other arguments.")
+  if (!"." %in% all.vars(old[[3L]])) {
+    return(stats::update.formula(old, changes))
+  }
+  if (length(changes) == 3L) {
+    old[[2L]] <- do.call(substitute, list(changes[[2L]], list(. = old[[2L]])))
+  }
+  old[[3L]] <- replace_dot(changes[[length(changes)]], old[[3L]])
+  old
+}
+
+#' @rdname update.kernridge
+#' @importFrom stats formula
+#' @export
+formula.kernridge <- function(x, ...) {
+  x$blueprint$formula %||%
+    abort("This model was fitted to {.arg x} and {.arg y}, so it has no formula.")
+}
+
+#' @rdname update.kernridge
+#' @importFrom stats terms
+#' @export
+terms.kernridge <- function(x, ...) x$blueprint$terms %||% formula(x)
+
+#' @rdname update.kernridge
+#' @importFrom stats model.frame
+#' @export
+model.frame.kernridge <- function(formula, ...) {
+  check_no_dots(...)
+  fit <- check_has_rows(formula, "`model.frame()`")
+  design <- fit$design
+  parts <- fit$blueprint$parts
+  variables <- lapply(intersect(c("x", "fixed"), names(parts)), function(name) {
+    part_variables(list(values = design$model[[name]], reader = parts[[name]]$reader))
+  })
+  response <- list(if (NCOL(design$y) == 1L) drop(design$y) else design$y)
+  names(response) <- if (is.null(fit$blueprint$formula)) "y" else response_label(fit)
+  columns <- c(response, unlist(variables, recursive = FALSE))
+  columns[["(weights)"]] <- fit$weights
+  frame <- new_data_frame(columns[!duplicated(names(columns))], design$model$n)
+  if (!is.null(design$row_names)) {
+    row.names(frame) <- make.unique(as.character(design$row_names))
+  }
+  attr(frame, "terms") <- fit$blueprint$terms
+  attr(frame, "na.action") <- fit$na.action # nolint: object_name_linter.
+  frame
+}
+
+response_label <- function(fit) {
+  response <- fit$blueprint$formula[[2L]]
+  if (is.name(response)) as.character(response) else deparse_label(response)
+}
+
+#' @rdname update.kernridge
+#' @importFrom stats weights
+#' @export
+weights.kernridge <- function(object, ...) {
+  if (!is.null(object$weights)) {
+    stats::napredict(object$na.action, check_has_rows(object, "`weights()`")$weights)
+  }
+}

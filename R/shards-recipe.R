@@ -1,0 +1,258 @@
+# From the user's call to a recipe, which turns any shard into encoded rows. It holds the
+# `blueprint`, the `readers` of the parts (see design-read.R), the `na_action` and the `folds`.
+# Here `weights`, `subset` and `folds` are parts too, so their transforms are agreed as well.
+
+model_parts <- c("y", "fixed", "x")
+
+# Before the columns are known, a variable this large is taken for a namesake of one, and not sent.
+max_surveyed_constant_bytes <- 2^20
+
+new_shard_request <- function(formula, exprs, caller, na_action, fixed, intercept, ids) {
+  check_formulas(formula, fixed)
+  if (!is.null(intercept)) {
+    check_flag(intercept)
+  }
+  scope <- formula_environment(formula, caller)
+  list(
+    formula = formula,
+    fixed = fixed,
+    exprs = exprs[lengths(exprs) > 0L],
+    caller = caller,
+    envs = list(
+      y = scope,
+      x = scope,
+      fixed = if (!is.null(fixed)) formula_environment(fixed, caller)
+    ),
+    na_action = as_na_action(na_action),
+    intercept = intercept,
+    ids = ids
+  )
+}
+
+# As in evaluate_extra(), the formula's environment comes before the caller's.
+extras_environment <- function(request) {
+  calls <- Filter(is.call, request$exprs)
+  found <- capture_environment(calls, request$envs$x, NULL, list())
+  capture_environment(calls, request$caller, NULL, as.list(found, all.names = TRUE))
+}
+
+# The request without its environments, which may hold anything.
+portable_request <- function(request) {
+  extras <- extras_environment(request)
+  request$envs <- list(
+    y = small_constants(request$formula[[2L]], request$envs$y),
+    x = small_constants(request$formula[[3L]], request$envs$x),
+    fixed = if (!is.null(request$fixed)) small_constants(request$fixed[[2L]], request$envs$fixed),
+    extras = extras
+  )
+  for (name in c("formula", if (!is.null(request$fixed)) "fixed")) {
+    environment(request[[name]]) <- globalenv()
+  }
+  request$exprs <- Filter(is.language, request$exprs)
+  request$caller <- NULL
+  request$na_action <- detach_value(request$na_action)
+  request
+}
+
+small_constants <- function(side, env) {
+  names <- all.vars(side)
+  sizes <- vapply(names, function(name) utils::object.size(find_variable(name, env)), 0)
+  calls <- formula_calls(side)
+  capture_environment(calls, env, names[sizes > max_surveyed_constant_bytes], list())
+}
+
+# The transforms on one side of a formula. A long sum is walked without recursion.
+formula_calls <- function(side) {
+  calls <- list()
+  pending <- list(side)
+  while (length(pending) > 0L) {
+    pending <- Filter(is.call, pending)
+    is_operator <- vapply(pending, call_name, "") %in% formula_operators
+    calls <- c(calls, pending[!is_operator])
+    pending <- unlist(lapply(pending[is_operator], function(call) as.list(call)[-1L]))
+  }
+  calls
+}
+
+# The specification of each part, with its `env`, for data with these column names.
+shard_specs <- function(request, names) {
+  data <- stats::setNames(vector("list", length(names)), names)
+  response <- request$formula[[2L]]
+  folds <- request$exprs$folds
+  not_in_dot <- c(all.vars(response), if (is.name(folds)) as.character(folds))
+  specs <- list(y = specify_response(response))
+  if (!is.null(request$fixed)) {
+    specs$fixed <- parse_formula(request$fixed, data, not_in_dot, request$envs$fixed)
+    not_in_dot <- c(not_in_dot, spec_columns(specs["fixed"], names))
+  }
+  specs$x <- parse_formula(request$formula, data, not_in_dot, request$envs$x)
+  by_row <- Filter(function(expr) length(call_columns(list(expr), names)) > 0L, request$exprs)
+  specs <- c(specs, lapply(by_row, specify_response))
+  for (part in names(specs)) {
+    specs[[part]]$env <- request$envs[[if (part %in% model_parts) part else "extras"]]
+  }
+  specs
+}
+
+call_columns <- function(calls, names) {
+  intersect(as.character(unlist(lapply(calls, function(call) free_names(call)$variables))), names)
+}
+
+spec_columns <- function(specs, names) {
+  bare <- unlist(lapply(specs, `[[`, "names"), use.names = FALSE)
+  absent <- setdiff(bare, names)
+  if (length(absent) > 0L) {
+    abort(c(
+      "It has no column named {.field {utils::head(absent, 10L)}}.",
+      i = "It has {.field {utils::head(names, 20L)}}."
+    ))
+  }
+  columns <- unique(c(bare, call_columns(unlist(lapply(specs, `[[`, "calls")), names)))
+  check_unambiguous(columns, names, "shard")
+  columns
+}
+
+# Returns the `design` of the sample, the `recipe`, and the labels of the `sampled_transforms`.
+agree_on_design <- function(survey, request) {
+  request$envs$extras <- extras_environment(request)
+  specs <- shard_specs(request, survey$names)
+  columns <- Map(restore_factor, survey$sample$columns, survey$kinds, names(survey$kinds))
+  table <- list(columns = columns, names = names(columns), n = length(survey$sample$id))
+  rows <- which(in_pool(survey$sample))
+  pool <- list(columns = take_column_rows(columns, rows), names = table$names, n = length(rows))
+  pool$complete <- pool$n == survey$n
+  parts <- lapply(specs, learn_part, pool, survey$distributions)
+  sampled <- if (!pool$complete) unlist(lapply(parts, `[[`, "sampled"), use.names = FALSE)
+  for (name in names(parts)) {
+    parts[[name]]$values <- replay_values(parts[[name]]$reader, table)
+  }
+  constants <- request$exprs[!names(request$exprs) %in% names(parts)]
+  extras <- c(
+    lapply(parts[!names(parts) %in% model_parts], function(part) part$values[[1L]]),
+    Map(constant_extra, constants, names(constants), list(request))
+  )
+  check_logical_subset(extras$subset)
+  design <- sample_design(parts, extras, request)
+  recipe <- new_recipe(design$blueprint, parts, request)
+  list(design = design, recipe = recipe, sampled_transforms = sampled)
+}
+
+# Reads a part with the summaries of all rows in its transforms, under the user's own labels.
+learn_part <- function(spec, pool, distributions) {
+  labels <- vapply(spec$calls, deparse_label, "")
+  exact <- spec
+  exact$calls <- lapply(spec$calls, with_exact_summaries, distributions, pool, spec$env)
+  part <- read_part(exact, pool$columns, spec$env, pool$n)
+  part$spec <- spec
+  for (i in seq_along(labels)) {
+    transform <- part$reader$transforms[[i]]
+    if (!transform$replayable || !all(transform$reads %in% pool$names)) {
+      abort(c(
+        "Can't compute {.code {labels[[i]]}} over shards: it is not a function of each row alone.",
+        i = "Compute it as a column of every shard."
+      ))
+    }
+    part$reader$transforms[[i]]$label <- labels[[i]]
+    if (!identical(transform$call, exact$calls[[i]]) && !is_settled(exact$calls[[i]])) {
+      part$sampled <- c(part$sampled, labels[[i]])
+    }
+  }
+  part
+}
+
+# Whether what a call has left to learn is the same in the sample as in all rows.
+is_settled <- function(call) {
+  call_name(call) %in% c("factor", "ordered") && is.name(call[[2L]])
+}
+
+# A part's values for a table: its variables, then the raw columns that only transforms read.
+replay_values <- function(reader, table) {
+  values <- read_new(reader, table, "shard")
+  c(values, table$columns[reader$inputs[reader$slots > length(values)]])
+}
+
+# `weights`, `subset` or `folds` when it names no column.
+constant_extra <- function(expr, name, request) {
+  value <- evaluate_extra(expr, name, NULL, request$envs$x, request$caller)
+  is_count <- name == "folds" && is.numeric(value) && length(value) == 1L
+  if (!is.null(value) && !is_count && !(name == "subset" && isTRUE(value))) {
+    abort(c(
+      "With shards, {.arg {name}} must be one of their columns, or be computed from them.",
+      i = "Have {.arg read} add it as a column."
+    ))
+  }
+  value
+}
+
+check_logical_subset <- function(subset) {
+  if (!is.null(subset) && !is.logical(subset)) {
+    abort("With shards, {.arg subset} must be TRUE or FALSE for each row.")
+  }
+}
+
+has_intercept <- function(parts, request) {
+  in_formulas <- parts$x$spec$intercept && !isFALSE(parts$fixed$spec$intercept)
+  resolve_intercept(request$intercept, in_formulas)
+}
+
+sample_design <- function(parts, extras, request) {
+  parts <- parts[intersect(model_parts, names(parts))]
+  parts$y$n <- NROW(parts$y$values[[1L]])
+  intercept <- has_intercept(parts, request)
+  design <- new_design(parts, extras, NULL, request$na_action, intercept, request$ids)
+  design[c("row_names", "rows", "na.action")] <- list(NULL)
+  with_formula(design, parts)
+}
+
+with_formula <- function(design, parts) {
+  kept <- merge_environments(list(parts$y$reader$env, parts$x$reader$env))
+  design$blueprint$formula <- `environment<-`(parts$x$spec$formula, kept)
+  design$blueprint$terms <- `environment<-`(parts$x$spec$object, kept)
+  design
+}
+
+new_recipe <- function(blueprint, parts, request) {
+  readers <- lapply(parts, `[[`, "reader")
+  readers$x <- blueprint$parts$x$reader
+  blueprint[c("formula", "terms")] <- list(NULL)
+  list(blueprint = blueprint, readers = readers, na_action = detach_value(request$na_action))
+}
+
+# The parts of one shard, cut down to the rows in use. `omitted` counts those that were incomplete.
+rows_in_use <- function(parts, n, na_action) {
+  rows <- subset_rows(parts$subset$values[[1L]], n, NULL)
+  parts$subset <- NULL
+  if (!is.null(rows)) {
+    parts <- lapply(parts, take_part_rows, rows)
+    n <- length(rows)
+  }
+  variables <- do.call(c, lapply(unname(parts), part_variables))
+  if (!any_missing(variables)) {
+    return(list(parts = parts, n = n, omitted = 0))
+  }
+  if (all(missing_rows(variables, n)) && NROW(na_action(new_data_frame(variables, n))) == 0L) {
+    return(list(n = 0L, omitted = n))
+  }
+  outcome <- apply_na_action(parts, n, na_action)
+  list(parts = outcome$parts, n = length(outcome$kept), omitted = n - length(outcome$kept))
+}
+
+# The encoded rows that count, or NULL. `used` comes from rows_in_use().
+encode_used <- function(used, blueprint) {
+  parts <- used$parts
+  weights <- row_arguments(list(weights = parts$weights$values[[1L]]), used$n)$weights
+  if (used$n == 0L || (!is.null(weights) && all(weights == 0))) {
+    return(NULL)
+  }
+  rows <- encode_model(blueprint, list(x = parts$x$values, fixed = parts$fixed$values, n = used$n))
+  rows$y <- encode_y(parts$y$values[[1L]], blueprint$parts$y$layout)
+  rows[c("weights", "folds")] <- list(check_weights(weights), parts$folds$values[[1L]])
+  counted_rows(rows)
+}
+
+read_with_recipe <- function(table, recipe) {
+  parts <- lapply(recipe$readers, function(reader) {
+    list(values = read_new(reader, table, "shard"), reader = reader)
+  })
+  rows_in_use(parts, table$n, recipe$na_action)
+}

@@ -1,0 +1,205 @@
+# The first pass. It needs nothing agreed beforehand, and its summary holds:
+#   label, names   the first shard with rows, and all of its column names
+#   n              the rows, before `subset` and `na.action`
+#   kinds          the columns in use (see shards-columns.R)
+#   sample         some of their rows
+#   distributions  of what transforms summarise (see shards-transforms.R)
+#   censuses       totals that may spare a pass (see shards-census.R)
+#   fingerprints   for each shard, NA if it is empty
+
+# Where a transform fails on one shard, its inputs stand in for it if they have this few values.
+max_stand_in_levels <- 1000L
+
+survey_shards <- function(shards, request, run) {
+  indices <- seq_along(shards$sources)
+  args <- list(portable_request(request))
+  survey <- over_shards(shards, indices, survey_shard, args, merge_surveys, "Surveying", run)
+  if (is.null(survey)) {
+    abort("There are no rows to fit: every shard is empty.")
+  }
+  survey$fingerprints <- survey$fingerprints[match(indices, survey$indices)]
+  survey
+}
+
+survey_shard <- function(table, shard, request) {
+  specs <- suppressWarnings(shard_specs(request, table$names))
+  all_names <- table$names
+  table <- table_columns(table, spec_columns(specs, all_names))
+  check_rows(table$columns, which(!are_plain_numbers(table$columns)), table$n, "the shard")
+  kinds <- Map(column_kind, table$columns, table$names, shard$label)
+  values <- lapply(specs, local_values, table)
+  check_numeric_response(values$y)
+  penalties <- row_penalties(values, table$n)
+  check_usable_values(specs, values, table, penalties < 2)
+  distributions <- summarised_distributions(specs, table)
+  list(
+    label = shard$label,
+    names = all_names,
+    n = as.double(table$n),
+    kinds = kinds,
+    sample = sample_shard(table, specs, values, penalties, shard$index, request$size),
+    distributions = distributions,
+    censuses = if (length(distributions) == 0L) provisional_census(table, specs, request, shard),
+    indices = shard$index,
+    fingerprints = table_fingerprint(table)
+  )
+}
+
+merge_surveys <- function(a, b) {
+  a$kinds <- merge_kinds(a, b)
+  a$n <- a$n + b$n
+  a$sample <- merge_samples(a$sample, b$sample, a$kinds)
+  a$distributions <- Map(merge_distributions, a$distributions, b$distributions)
+  a$censuses <- merge_provisional(a$censuses, b$censuses)
+  a$indices <- c(a$indices, b$indices)
+  a$fingerprints <- c(a$fingerprints, b$fingerprints)
+  a
+}
+
+# A part's variables as this shard alone gives them. They only guide the sample.
+local_values <- function(spec, table) {
+  values <- table$columns[spec$names]
+  for (call in spec$calls) {
+    value <- try_quietly(standardise_column(eval(call, table$columns, spec$env)))
+    if (is.atomic(value) && NROW(value) == table$n) {
+      values[[deparse_label(call)]] <- value
+    } else {
+      inputs <- table$columns[call_columns(list(call), table$names)]
+      few <- Filter(function(x) NCOL(x) == 1L && length(unique(x)) <= max_stand_in_levels, inputs)
+      attr(values, "stand_ins") <- c(attr(values, "stand_ins"), few)
+    }
+  }
+  values
+}
+
+check_numeric_response <- function(values) {
+  for (name in names(values)) {
+    y <- values[[name]]
+    if (is_categorical(y) && !all(is.na(y))) {
+      abort(c(
+        "The response {.field {name}} holds {column_type(y)}, and shards need a numeric response.",
+        i = "If these are numbers read as text, convert them in {.arg read}. Classification needs
+        the data in memory."
+      ))
+    }
+  }
+}
+
+# Bad values are caught here, because in the sample they could no longer be traced to their shard.
+check_usable_values <- function(specs, values, table, used) {
+  for (part in intersect(c(model_parts, "weights"), names(specs))) {
+    spec <- specs[[part]]
+    final <- Filter(function(call) is_elementwise(call, table$columns, spec$env), spec$calls)
+    own <- values[[part]][c(spec$names, vapply(final, deparse_label, ""))]
+    for (name in names(Filter(is.numeric, own))) {
+      x <- unclass(own[[name]])
+      if (part == "weights") {
+        check_weights(c(1, x[used]))
+      } else if (!all_finite(x) && any(is.infinite(x) & used)) {
+        abort_not_finite(NULL, NULL, take_column_rows(own[name], used))
+      }
+    }
+  }
+}
+
+# Every row draws a `key`. The sample keeps the rows with the least keys, for transforms; those of
+# least `rank`, which puts the rows that count first, for tuning; and the `witnesses`: for each
+# tag, such as a level, the row with the least score. So it is the same in whatever groups the
+# shards are merged.
+sample_shard <- function(table, specs, values, penalties, index, size) {
+  key <- private_uniforms(table$n, index)
+  rank <- key + penalties
+  labelled <- c(
+    Filter(is_categorical, c(values$x, values$fixed)),
+    values$folds,
+    attr(values$x, "stand_ins"),
+    attr(values$fixed, "stand_ins")
+  )
+  bounded <- c(specs$fixed$names, call_columns(c(specs$x$calls, specs$fixed$calls), table$names))
+  witnesses <- rbind(
+    new_witnesses(paste("shard", index %% size), which.min(rank), min(rank)),
+    level_witnesses(labelled, rank),
+    extreme_witnesses(table$columns[unique(bounded)])
+  )
+  witnesses$id <- witnesses$id + index * 2^31
+  sample <- list(
+    columns = table$columns,
+    id = seq_len(table$n) + index * 2^31,
+    key = key,
+    rank = rank,
+    witnesses = witnesses,
+    size = size
+  )
+  sample <- thin_sample(sample)
+  sample$columns <- lapply(sample$columns, factor_as_text)
+  sample
+}
+
+# 0 for a row that counts, 1 for one of zero weight, and 2 for one that is left out.
+row_penalties <- function(values, n) {
+  left_out <- missing_rows(do.call(c, unname(values)), n)
+  for (subset in Filter(is.logical, values$subset)) {
+    left_out <- left_out | !subset
+  }
+  penalties <- 2 * left_out
+  for (weights in Filter(is.numeric, values$weights)) {
+    penalties[!left_out & weights == 0] <- 1
+  }
+  penalties
+}
+
+new_witnesses <- function(tag, id, score) {
+  new_data_frame(list(tag = tag, id = as.double(id), score = as.double(score)), length(id))
+}
+
+level_witnesses <- function(columns, rank) {
+  rows <- if (length(columns) > 0L) order(rank)
+  found <- lapply(seq_along(columns), function(j) {
+    x <- columns[[j]]
+    first <- rows[!duplicated(unclass(x)[rows])]
+    new_witnesses(paste("level", names(columns)[[j]], id_text(x[first])), first, rank[first])
+  })
+  do.call(rbind, found)
+}
+
+# Splines put their outer knots at the extremes, and a fixed term may be zero elsewhere.
+extreme_witnesses <- function(columns) {
+  columns <- Filter(function(x) !is_categorical(x) && NCOL(x) == 1L && !all(is.na(x)), columns)
+  found <- lapply(names(columns), function(name) {
+    x <- as.vector(unclass(columns[[name]]))
+    rows <- c(which.min(x), which.max(x))
+    new_witnesses(paste(c("least", "most"), name), rows, c(1, -1) * x[rows])
+  })
+  do.call(rbind, found)
+}
+
+merge_samples <- function(a, b, kinds) {
+  prototypes <- lapply(kinds, `[[`, "prototype")
+  a$columns <- Map(bind_rows, a$columns, b$columns[names(kinds)], prototypes, names(kinds))
+  for (field in c("id", "key", "rank")) {
+    a[[field]] <- c(a[[field]], b[[field]])
+  }
+  witnesses <- rbind(a$witnesses, b$witnesses)
+  witnesses <- witnesses[order(witnesses$score, witnesses$id), ]
+  a$witnesses <- witnesses[!duplicated(witnesses$tag), ]
+  thin_sample(a)
+}
+
+thin_sample <- function(sample) {
+  rows <- which(in_pool(sample) | among_least(sample$rank, sample$size))
+  sample$columns <- take_column_rows(sample$columns, rows)
+  for (field in c("id", "key", "rank")) {
+    sample[[field]] <- sample[[field]][rows]
+  }
+  sample
+}
+
+# The rows that transforms learn from. As in lm(), they include those that are left out later.
+in_pool <- function(sample) {
+  among_least(sample$key, sample$size) | sample$id %in% sample$witnesses$id
+}
+
+among_least <- function(x, count) {
+  count <- min(count, length(x))
+  x <= sort(x, partial = count)[[count]]
+}
