@@ -31,8 +31,8 @@ A kernel, which can be added to and multiplied by others; see \code{\link[=kerne
 between new rows and all training rows, and standard errors need the new rows' own kernel
 values as \code{diagonal}.
 \item \code{kernel_lookup()} indexes a matrix, such as a kinship or graph kernel, by an id column.
-Any id in \code{K} can be predicted, with or without a response. Another kernel reads the id
-column only if it names it.
+Ids are matched as text, so they may be strings, factors or numbers. Any id in \code{K} can be
+predicted, with or without a response. Another kernel reads the id column only if it names it.
 }
 }
 \details{
@@ -45,6 +45,13 @@ kernridge(dist ~ speed, cars, kernel = brownian)
 gram <- kernel_matrix(kernel_rbf(lengthscale = 10), cars$speed)
 fit <- kernridge(gram[1:40, 1:40], cars$dist[1:40], kernel = kernel_precomputed())
 predict(fit, gram[41:50, 1:40])
+
+# Four relatives, of whom the last has no response
+kinship <- 0.5^abs(outer(1:4, 1:4, "-"))
+rownames(kinship) <- c("a", "b", "c", "d")
+trial <- data.frame(line = c("a", "a", "b", "c"), yield = c(4.1, 4.4, 5.2, 6.3))
+fit <- kernridge(yield ~ line, trial, kernel = kernel_lookup(kinship, "line"), lambda = 0.5)
+predict(fit, data.frame(line = "d"))
 }
 \seealso{
 Other kernels: 

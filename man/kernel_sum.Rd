@@ -13,7 +13,8 @@ kernel_sum(..., weights = NULL)
 them.}
 }
 \value{
-A kernel. Its \code{parts} are the kernels that it combines.
+A kernel. Its \code{parts} are the kernels that it combines. In a fit, the estimates are in
+\code{fit$kernel$weights} and, for a part called \code{name}, in \code{fit$kernel$parts$name$lengthscale}.
 }
 \description{
 \code{a + b}, \code{a * b}, \code{2 * a} and \code{a / 2} are kernels. \code{kernel_sum()} is a sum whose weights

@@ -65,9 +65,10 @@ test_that("weights, subset and missing values may empty whole shards", {
   pieces <- cut_into_shards(data)
   pieces[[3]]$x2 <- NA
   shards <- kernridge_shards(c(list(NULL), pieces, list(data[0, ])), identity, 40)
+  matern <- kernel_matern(1, nu = 0.5)
   control <- some_centers(data[131:240, ])
   fit <- expect_shards_agree(
-    kernridge(y ~ x1 + x2, data, rbf, weights = w, subset = site < 9, control = control),
+    kernridge(y ~ x1 + x2, data, matern, weights = w, subset = site < 9, control = control),
     data,
     shards
   )
@@ -77,7 +78,7 @@ test_that("weights, subset and missing values may empty whole shards", {
     kernridge(
       y ~ x1 + x2,
       data,
-      rbf,
+      matern,
       na.action = function(frame) na.omit(frame),
       control = control
     ),
