@@ -18,9 +18,10 @@ fit_classifier <- function(design, settings, run) {
     fixed = fixed_map(rows$fixed, design$blueprint$intercept)
   )
   state$problem <- new_problem(rows, units)
-  tuned <- classifier_kernel(state, space, settings, run)
+  task <- new_task(state, indicators)
+  tuned <- classifier_kernel(state, space, task, settings, run)
   state$plan <- tuned$plan
-  model <- solve_classifier(state$plan, new_task(state, indicators), settings, run)
+  model <- solve_classifier(state$plan, task, settings, tuned$hint, run)
   model$search <- tuned$search
   state$anchors <- model_anchors(model, state$plan, rows$x)
   fitted <- model$fitted
@@ -74,10 +75,15 @@ new_task <- function(state, indicators) {
   task
 }
 
-solve_classifier <- function(plan, task, settings, run) {
+solve_classifier <- function(plan, task, settings, hint, run) {
   solver <- resolve_solver(settings$solver, plan, task, run)
   lambda <- settings$lambda
-  choice <- list(lambda = lambda, search = length(lambda) != 1L || !is.null(settings$select))
+  choice <- list(
+    select = classifier_select(settings),
+    lambda = lambda,
+    hint = hint,
+    search = length(lambda) != 1L || !is.null(settings$select)
+  )
   may_approximate <- solver == "auto" && choice$search && task$n > max_quick_exact_rows
   features <- if (solver == "primal") {
     primal_features(plan, task, run)
@@ -87,7 +93,7 @@ solve_classifier <- function(plan, task, settings, run) {
   space <- tuned <- NULL
   if (choice$search) {
     space <- tuning_space(plan, task, features, solver, lambda[1L], run)
-    tuned <- tune_classifier_lambda(space, lambda, settings$select %||% "reml", run)
+    tuned <- tune_classifier_lambda(space, choice, run)
     lambda <- tuned$tuning$lambda
   }
   approximation <- if (identical(features$form, "nystrom")) nystrom_error(features, plan, task, run)

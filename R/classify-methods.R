@@ -11,15 +11,19 @@
 #' classes, the probabilities stay finite and a warning says so.
 #'
 #' # Tuning
-#' Unknown kernel parameters are estimated by regression on the class indicators. `select` then
-#' names what `lambda` minimises:
-#' * `"reml"`: the negative log marginal likelihood, by the Laplace approximation.
+#' `select` names what `lambda` minimises. **A classifier's default is `"loo"`**, which judges the
+#' probabilities themselves.
 #' * `"loo"`: the leave-one-out log loss, with one Newton step in place of each refit.
 #' * `"gcv"`: the same, with the mean leverage in place of each row's own.
+#' * `"reml"`: the negative log marginal likelihood, by the Laplace approximation.
 #' * `"cv"`: the log loss on `folds`, by refitting.
 #'
+#' Unknown kernel parameters start from a regression on the class indicators. The same criterion then
+#' stretches their length scales by a common factor and, for `kernel = NULL`, compares the result
+#' with a Matern kernel of one length scale.
+#'
 #' Large fits choose `lambda` on a sample of at least 4,000 rows, and beyond a few hundred rows the
-#' first three criteria use a low-rank Hessian. The fit itself always uses every row.
+#' criteria without folds use a low-rank Hessian. The fit itself always uses every row.
 #'
 #' # Methods
 #' `fitted()` is `predict(type = "response")`. `deviance()` is twice the weighted log loss,

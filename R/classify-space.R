@@ -175,11 +175,8 @@ feature_products <- function(plan, task, features, run) {
 # The Hessian is renewed once the steps taken with the old one have cost as much as a new one. In
 # dual form, slow progress with a new one asks for more pivots.
 update_preconditioner <- function(space, curvature, lambda, run) {
-  slow <- isTRUE(space$iterations[1L] > 30L)
-  if (slow && isFALSE(space$complete) && !isTRUE(space$keeps_pivots)) {
-    if (space$features$count < most_pivots(nrow(curvature), run)) {
-      set_pivots(space, 2L * space$features$count, run)
-    }
+  if (wants_pivots(space, ncol(curvature), run)) {
+    set_pivots(space, 2L * space$features$count, run)
   }
   width <- space$features$count + ncol(space$task$basis)
   rows <- min(nrow(curvature), max(10 * width, 2e8 / width^2))
@@ -188,6 +185,15 @@ update_preconditioner <- function(space, curvature, lambda, run) {
     space$hessian <- new_hessian(space, thin_curvature(curvature, rows), lambda, run)
     space$iterations <- NULL
   }
+}
+
+wants_pivots <- function(space, classes, run) {
+  n <- space$task$n
+  count <- space$features$count
+  isFALSE(space$complete) &&
+    !isTRUE(space$keeps_pivots) &&
+    isTRUE(space$iterations[1L] > max(12, hessian_cost(n, 2 * count, classes) / space$step_cost)) &&
+    count < most_pivots(n, run)
 }
 
 # About `count` rows, taken in proportion to their curvature and weighted to stand for all.

@@ -1,4 +1,4 @@
-# Estimating a classifier's kernel and lambda.
+# Estimating a classifier's lambda.
 
 # The pivots, times the latent functions, behind the criterion of a fit in dual form.
 tuning_size <- 800L
@@ -6,25 +6,9 @@ tuning_size <- 800L
 lambda_ratio <- 4
 least_gain <- 0.02
 
-# Kernel parameters are those that suit a regression on the class indicators.
-classifier_kernel <- function(state, space, settings, run) {
-  rows <- counted_rows(replace(state$rows, "offset", list(NULL)))
-  plan <- if (!is.null(settings$flat)) state_plan(state, settings$flat, space)
-  if (!is.null(plan)) {
-    check_user_kernels(plan, rows$x, run)
-    if (!has_unknowns(plan)) {
-      return(list(plan = plan))
-    }
-  }
-  units <- new_units(rows$fixed, rows$y, rows$weights, state$columns$intercept)
-  problem <- new_problem(rows, units)
-  choice <- list(select = settings$select %||% "reml", search = TRUE)
-  if (is.null(plan)) {
-    choose_kernel(state$columns, space, problem, choice, run)
-  } else {
-    tune_kernel(plan, problem, choice, run)
-  }
-}
+# Leave-one-out judges the probabilities that predict() gives, which the Laplace approximation to the
+# marginal likelihood makes too timid where the classes are well apart.
+classifier_select <- function(settings) settings$select %||% "loo"
 
 # At most about `count` rows, among them some of every class.
 sample_task <- function(task, count) {
@@ -40,20 +24,32 @@ sample_task <- function(task, count) {
   sample
 }
 
+scoring_space <- function(plan, task, solver, size, lambda, run) {
+  space <- dual_space(plan, task, solver, max(100L, size %/% (ncol(task$y) - 1L)), lambda, run)
+  space$keeps_pivots <- TRUE # so that all lambdas are scored alike
+  space
+}
+
 tuning_space <- function(plan, task, features, solver, lambda, run) {
   if (is.null(features)) {
-    task <- sample_task(task, max_exact_tuning_rows)
-    rank <- max(100L, tuning_size %/% (ncol(task$y) - 1L))
-    space <- dual_space(plan, task, solver, rank, lambda, run)
-    space$keeps_pivots <- TRUE # so that all lambdas are scored alike
-    return(space)
+    return(scoring_space(
+      plan,
+      sample_task(task, max_exact_tuning_rows),
+      solver,
+      tuning_size,
+      lambda,
+      run
+    ))
   }
   row_cost <- (features$count * (ncol(task$y) - 1))^2 + 1e5
   feature_space(plan, sample_task(task, max(10000, floor(2e10 / row_cost))), features, run)
 }
 
-# Returns the `tuning`, as choose_lambda() does, and a `start` near the best fit.
-tune_classifier_lambda <- function(space, candidates, select, run) {
+# Returns the `tuning`, as choose_lambda() does, and a `start` near the best fit. `choice` has the
+# `select`, any candidates for `lambda`, and perhaps a `hint` of where to begin.
+tune_classifier_lambda <- function(space, choice, run) {
+  select <- choice$select
+  candidates <- choice$lambda
   tried <- list()
   nearest <- function(lambda) {
     distances <- abs(log(vapply(tried, `[[`, 0, "lambda") + 1e-300) - log(lambda + 1e-300))
@@ -65,12 +61,13 @@ tune_classifier_lambda <- function(space, candidates, select, run) {
     finite_scores(classifier_score(space, solution, lambda, select, run))
   }
   tuning <- if (is.null(candidates)) {
-    walk_lambda(score, typical_lambda(space, run))
+    walk_lambda(score, choice$hint %||% typical_lambda(space, run))
   } else {
     path <- list(range = c(1, 1), refinements = 0L)
     path$score <- function(lambdas, columns) rev(vapply(rev(lambdas), score, 0))
     choose_lambda(path, list(lambda = candidates), 1L)
   }
+  tuning$value <- tuning$value %||% min(finite_scores(tuning$scores))
   tuning$select <- select
   tuning$rows <- space$task$n
   list(tuning = tuning, start = nearest(tuning$lambda))
@@ -87,31 +84,46 @@ typical_lambda <- function(space, run) {
   mean(space$task$weights) * if (variance > 0) variance / 20 else 1
 }
 
-# Walks downhill from `start` until the score rises or levels off.
-walk_lambda <- function(score, start) {
-  grid <- start * c(1, lambda_ratio)
-  scores <- rev(vapply(rev(grid), score, 0))
-  falling <- scores[[1L]] < scores[[2L]]
-  for (step in seq_len(if (falling) 10L else 14L)) {
-    if (falling) {
-      grid <- c(grid[[1L]] / lambda_ratio, grid)
-      scores <- c(score(grid[[1L]]), scores)
-    } else {
-      grid <- c(grid, max(grid) * lambda_ratio)
-      scores <- c(scores, score(max(grid)))
-    }
-    last <- if (falling) scores[1:2] else rev(scores)[1:2]
-    if (last[[1L]] > last[[2L]] - least_gain) break
+# Walks downhill from `start`, whose score may be known, in at most `most` steps of this `ratio`, until
+# the score rises or levels off. Returns the `grid` in order, with its `scores`.
+walk_downhill <- function(score, start, ratio, most, first = score(start)) {
+  grid <- start * c(1, ratio)
+  scores <- c(first, score(grid[[2L]]))
+  if (scores[[1L]] < scores[[2L]]) {
+    grid <- rev(grid)
+    scores <- rev(scores)
+    ratio <- 1 / ratio
   }
+  for (last in 1L + seq_len(most)) {
+    grid <- c(grid, grid[[last]] * ratio)
+    scores <- c(scores, score(grid[[last + 1L]]))
+    if (scores[[last + 1L]] > scores[[last]] - least_gain) break
+  }
+  list(grid = sort(grid), scores = scores[order(grid)])
+}
+
+walk_lambda <- function(score, start) {
+  walk <- walk_downhill(score, start, lambda_ratio, 12L)
+  grid <- walk$grid
+  scores <- walk$scores
   best <- which.min(scores)
   inside <- best > 1L && best < length(grid)
   lambda <- grid[[best]]
+  value <- scores[[best]]
   if (inside) {
     around <- matrix(scores[best + -1:1], 1L)
     lambda <- refine_lambda(list(refinements = 0L), lambda, 1L, around, log(lambda_ratio))
+    value <- value - (around[[1L]] - around[[3L]]) * log(lambda / grid[[best]], lambda_ratio) / 4
   }
   scores[scores == unscored] <- NA
-  list(lambda = lambda, grid = grid, scores = matrix(scores), at_bound = !inside, estimated = TRUE)
+  list(
+    lambda = lambda,
+    value = value,
+    grid = grid,
+    scores = matrix(scores),
+    at_bound = !inside,
+    estimated = TRUE
+  )
 }
 
 # Every criterion is a negative log likelihood.

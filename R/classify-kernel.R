@@ -1,0 +1,91 @@
+# Estimating a classifier's kernel: a regression on the class indicators proposes one, and the
+# classifier's own criterion adjusts it.
+
+# Kernels are compared on this many rows, with this many pivots times latent functions.
+comparison_rows <- 2000L
+comparison_size <- 500L
+
+# Returns the `plan` and, if anything was estimated, the `search` and a `hint` of lambda.
+classifier_kernel <- function(state, space, task, settings, run) {
+  plan <- if (!is.null(settings$flat)) state_plan(state, settings$flat, space)
+  if (!is.null(plan)) {
+    check_user_kernels(plan, task$x, run)
+    if (!has_unknowns(plan)) {
+      return(list(plan = plan))
+    }
+  }
+  problem <- indicator_problem(state, space, task)
+  choice <- list(select = settings$select %||% "reml", search = TRUE)
+  if (is.null(plan)) {
+    tuned <- choose_kernel(state$columns, space, problem, choice, run)
+    candidates <- list(tuned, plain_candidate(state, space, tuned$search))
+    free <- function(plan) lengths(lapply(plan$leaves, `[[`, "lengthscale")) > 0L
+  } else {
+    candidates <- list(tune_kernel(plan, problem, choice, run))
+    unknown <- vapply(plan$leaves, function(leaf) "lengthscale" %in% unknown_parameters(leaf), NA)
+    free <- function(plan) unknown
+  }
+  if (!any(free(candidates[[1L]]$plan)) && length(candidates) == 1L) {
+    return(candidates[[1L]])
+  }
+  adjust_kernel(candidates, free, sample_task(task, comparison_rows), settings, run)
+}
+
+# Copies of a row that agree on the class would persuade a regression that there is no noise, so
+# they count once.
+indicator_problem <- function(state, space, task) {
+  rows <- counted_rows(replace(state$rows, "offset", list(NULL)))
+  mix <- sqrt(seq_along(space$sd) + pi) / replace(space$sd, space$sd == 0, 1)
+  keys <- if (is_sparse(rows$x)) {
+    as.vector(rows$x %*% mix)
+  } else {
+    rowSums(rows$x * by_column(mix, nrow(rows$x)))
+  }
+  first <- match(keys, keys)
+  classes <- max.col(task$y, "first")
+  kept <- first == seq_along(first) | first %in% first[classes != classes[first]]
+  if (sum(kept) >= 20L) {
+    rows <- select_from(rows, kept)
+  }
+  new_problem(rows, new_units(rows$fixed, rows$y, rows$weights, state$columns$intercept))
+}
+
+# Indicators are a crude response, on which many length scales are easily overfitted.
+plain_candidate <- function(state, space, search) {
+  plan <- state_plan(state, flatten_kernel(kernel_matern()), space)
+  plan$leaves[[1L]]$lengthscale <- 1.5 * typical_distance(plan$leaves[[1L]], plan$inputs[[1L]])
+  search[c("parameters", "at_bound", "evaluations", "converged")] <- list(1L, 0L, 0L, TRUE)
+  list(plan = plan, search = search)
+}
+
+# The best candidate, with the length scales of its free(plan) leaves at their best multiple.
+adjust_kernel <- function(candidates, free, task, settings, run) {
+  choice <- list(select = classifier_select(settings), lambda = settings$lambda)
+  assess <- function(plan, hint = NULL) {
+    space <- scoring_space(plan, task, "auto", comparison_size, settings$lambda[1L], run)
+    tuning <- tune_classifier_lambda(space, c(choice, list(hint = hint)), run)$tuning
+    list(plan = plan, hint = tuning$lambda, value = tuning$value)
+  }
+  results <- lapply(candidates, function(candidate) assess(candidate$plan))
+  # As in Akaike's criterion, each parameter fitted to these rows flatters the loss by about one.
+  flattery <- vapply(candidates, function(candidate) as.double(candidate$search$parameters), 0)
+  winner <- which.min(vapply(results, `[[`, 0, "value") + mean(task$weights) * flattery)
+  base <- best <- results[[winner]]
+  leaves <- which(free(base$plan))
+  score <- function(multiple) {
+    plan <- base$plan
+    for (l in leaves) {
+      plan$leaves[[l]]$lengthscale <- plan$leaves[[l]]$lengthscale * multiple
+    }
+    result <- assess(plan, best$hint)
+    if (result$value < best$value - least_gain) {
+      best <<- result
+    }
+    result$value
+  }
+  walk <- if (length(leaves) > 0L) walk_downhill(score, 1, 2, 4L, base$value)
+  search <- candidates[[winner]]$search
+  search$evaluations <- search$evaluations + length(walk$grid)
+  search$select <- choice$select
+  list(plan = best$plan, hint = best$hint, search = search)
+}
