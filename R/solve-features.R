@@ -18,7 +18,7 @@ solve_with_features <- function(plan, problem, choice, solver, run, as_pilot = F
     path <- feature_path(features, summary, plan, problem, choice$select, run)
     tuning <- choose_lambda(path, choice, ncol(problem$y))
   }
-  lambda <- tuning$lambda %||% rep(choice$lambda, ncol(problem$y))
+  lambda <- tuning$lambda %||% rep_len(choice$lambda, ncol(problem$y))
   model <- solve_summary(features, summary, plan, problem, lambda, run, path)
   model$tuning <- tuning
   if (solver == "nystrom") {
