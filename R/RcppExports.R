@@ -25,6 +25,10 @@ cpp_coordinates <- function(points) {
     .Call(`_kernridge_cpp_coordinates`, points)
 }
 
+cpp_warp <- function(x, knots, slopes, tails, derivative) {
+    .Call(`_kernridge_cpp_warp`, x, knots, slopes, tails, derivative)
+}
+
 cpp_column_moments <- function(x) {
     .Call(`_kernridge_cpp_column_moments`, x)
 }

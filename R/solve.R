@@ -25,7 +25,7 @@ solve_problem <- function(plan, problem, choice, solver, run) {
   }
   path_fits <- dual_path_bytes(problem$n, choice$select) <= (run$memory %||% Inf)
   if (solver == "dual" || (problem$n <= max_exact_tuning_rows && path_fits)) {
-    return(solve_dual_by_path(plan, problem, choice, solver, run))
+    return(solve_dual_with_search(plan, problem, choice, solver, run))
   }
   low_rank <- solve_with_features(plan, problem, choice, "nystrom", run, as_pilot = TRUE)
   if (solver == "auto" && problem$n > max_quick_exact_rows && is_faithful(low_rank)) {
@@ -34,6 +34,15 @@ solve_problem <- function(plan, problem, choice, solver, run) {
   model <- solve_dual(plan, problem, pilot_lambda(low_rank, choice), solver, run)
   model$tuning <- low_rank$tuning
   model
+}
+
+solve_dual_with_search <- function(plan, problem, choice, solver, run) {
+  distinct <- if (is.null(choice$lambda)) merge_copies(problem) else problem
+  model <- solve_dual_by_path(plan, distinct, choice, solver, run)
+  if (distinct$n == problem$n) {
+    return(model)
+  }
+  c(solve_dual(plan, problem, model$lambda, solver, run), model["tuning"])
 }
 
 # Returns "auto" where the exact solvers are to choose between themselves.

@@ -10,7 +10,7 @@ new_trial <- function(
   run,
   coordinates = logical(length(plan$leaves))
 ) {
-  problem <- sample_problem(problem, rows)
+  problem <- merge_copies(sample_problem(problem, rows))
   left <- problem$y - problem$basis %*% crossprod(problem$basis, problem$y)
   problem$y <- left[, colSums(left^2) > 1e-24 * problem$n, drop = FALSE]
   layout <- holdout_layout(problem, select)
@@ -35,7 +35,14 @@ new_trial <- function(
     problem[c("weights", "basis", "y")],
     list(select = select, fold_ends = layout$ends, score_weights = layout$score_weights)
   )
-  list(problem = problem, task = task, tables = tables)
+  warped <- Map(
+    function(leaf, input) {
+      if (!is.null(leaf$warp)) unit_points(leaf, input, problem$x)
+    },
+    plan$leaves,
+    plan$inputs
+  )
+  list(problem = problem, task = task, tables = tables, warped = warped)
 }
 
 is_dear <- function(leaf, input) {
@@ -60,15 +67,20 @@ table_scale <- function(leaf) leaf_stretch(leaf, NULL)^metric_power(leaf)
 trial_points <- function(plan, trial) {
   x <- trial$problem$x
   leaves <- Map(
-    function(leaf, input, table) {
-      if (is.null(table)) {
+    function(leaf, input, table, warped) {
+      if (!is.null(table)) {
+        return(list(table = table, ids = seq_len(nrow(x)), scale = table_scale(leaf)))
+      }
+      if (is.null(warped)) {
         return(leaf_points(leaf, input, x))
       }
-      list(table = table, ids = seq_len(nrow(x)), scale = table_scale(leaf))
+      warped$multiplier <- warped$multiplier * leaf_stretch(leaf, input)
+      warped
     },
     plan$leaves,
     plan$inputs,
-    trial$tables
+    trial$tables,
+    trial$warped
   )
   list(leaves = leaves, n = nrow(x))
 }
@@ -98,14 +110,15 @@ profile_lambda <- function(plan, trial, choice, run) {
   )
 }
 
-# Minimises the criterion from the slots' starts. A slot's `prior` is a normal one, as `mean` and
-# `sd`. The search ends when a step gains less than `tolerance`.
-minimise <- function(plan, slots, trial, run, tolerance, steps = 200L) {
+# Minimises the criterion from the slots' starts, until a step gains less than `tolerance`.
+# Returns the `plan`, its `slots` at the optimum, the `value`, `evaluations` and `converged`.
+minimise <- function(plan, slots, trial, run, tolerance, steps = 300L) {
+  if (length(slots) == 0L) {
+    spec <- kernel_spec(plan, trial_points(plan, trial))
+    value <- cpp_score(spec, plan$lambda, trial$task, FALSE, run)$value
+    return(list(plan = plan, slots = slots, value = value, evaluations = 1L, converged = TRUE))
+  }
   differentiate <- needs_coordinates(slots, plan)
-  means <- unlist(lapply(slots, function(slot) rep_len(slot$prior$mean %||% 0, length(slot$start))))
-  precisions <- unlist(lapply(slots, function(slot) {
-    rep_len(1 / (slot$prior$sd %||% Inf)^2, length(slot$start))
-  }))
   last <- best <- list(value = Inf)
   evaluations <- 0L
   evaluate <- function(theta) {
@@ -114,20 +127,14 @@ minimise <- function(plan, slots, trial, run, tolerance, steps = 200L) {
     }
     evaluations <<- evaluations + 1L
     if (!is.null(run$report)) {
-      run$report("Tuning", min(1, evaluations / steps))
+      run$report("Tuning", min(1, evaluations / 50))
     }
-    last <<- score_slots(plan, restart_slots(slots, theta), trial, differentiate, run)
-    last$theta <<- theta
-    last$value <<- last$value + sum(precisions * (theta - means)^2) / 2
-    last$gradient <<- last$gradient + precisions * (theta - means)
+    last <<- c(
+      list(theta = theta),
+      score_slots(plan, restart_slots(slots, theta), trial, differentiate, run)
+    )
     if (!all_finite(c(last$value, last$gradient))) {
-      # A wall that slopes back to the best point so far.
-      away <- theta - (best$theta %||% theta)
-      last <<- list(
-        theta = theta,
-        value = min(best$value, 1e100) + 1e3 * (1 + sum(away^2)),
-        gradient = 2e3 * away
-      )
+      last <<- wall_around(best, theta)
     } else if (last$value < best$value) {
       best <<- last
     }
@@ -153,11 +160,18 @@ minimise <- function(plan, slots, trial, run, tolerance, steps = 200L) {
     )
   )
   list(
+    plan = plan,
     slots = restart_slots(slots, best$theta %||% start),
     value = best$value,
     evaluations = evaluations,
     converged = result$convergence != 1L
   )
+}
+
+# Where the criterion has no value, a wall slopes back to the best point so far.
+wall_around <- function(best, theta) {
+  away <- theta - (best$theta %||% theta)
+  list(theta = theta, value = min(best$value, 1e9) + 1e3 * (1 + sum(away^2)), gradient = 2e3 * away)
 }
 
 # How far each unknown typically has to move.
@@ -168,16 +182,24 @@ slot_scales <- function(slots) {
 score_slots <- function(plan, slots, trial, differentiate, run) {
   plan <- apply_slots(plan, slots)
   points <- trial_points(plan, trial)
-  score <- cpp_score(
-    kernel_spec(plan, points, NULL, differentiate),
-    plan$lambda,
-    trial$task,
-    TRUE,
-    run
-  )
+  spec <- kernel_spec(plan, points, NULL, differentiate)
+  score <- cpp_score(spec, plan$lambda, trial$task, TRUE, run)
   if (!is.finite(score$value)) {
     return(list(value = Inf, gradient = 0))
   }
   gradients <- lapply(slots, slot_gradient, plan, points, trial$problem$x, score)
-  list(value = score$value, gradient = unlist(gradients, use.names = FALSE))
+  deviations <- unlist(lapply(slots, prior_deviations))
+  spreads <- unlist(lapply(slots, function(slot) rep_len(slot$prior$sd %||% 1, length(slot$start))))
+  list(
+    value = score$value + sum(deviations^2) / 2,
+    gradient = unlist(gradients, use.names = FALSE) + deviations / spreads
+  )
+}
+
+# A slot's `prior` is normal, with an `sd`, around its `mean` or else around the slot's own mean.
+prior_deviations <- function(slot) {
+  if (is.null(slot$prior)) {
+    return(0 * slot$start)
+  }
+  (slot$start - (slot$prior$mean %||% mean(slot$start))) / slot$prior$sd
 }

@@ -8,9 +8,10 @@ new_slot <- function(leaf, name, start, below, above = below) {
   list(
     leaf = leaf,
     name = name,
+    typical = log(start),
     start = log(start),
-    lower = log(start / below),
-    upper = log(start * above)
+    lower = log(start) - log(below),
+    upper = log(start) + log(above)
   )
 }
 
@@ -41,20 +42,13 @@ parameter_slots <- function(plan, problem) {
 }
 
 typical_distance <- function(leaf, input) {
-  spread <- if (leaf$type == "periodic" || !is.null(leaf$warp)) {
-    rep(1, length(input$sd))
-  } else {
-    input$sd
-  }
+  spread <- if (leaf$type == "periodic") rep(1, length(input$sd)) else input$sd
   size <- max(spread, 0)
   if (size == 0) {
     return(1)
   }
-  if (kernel_families[[leaf$type]]$pairing == "manhattan") {
-    sum(spread)
-  } else {
-    size * sqrt(sum((spread / size)^2))
-  }
+  # The sum of squares serves for indicators too, whose mean absolute difference is a variance.
+  size * sum((spread / size)^2)^(1 / metric_power(leaf))
 }
 
 # Each part of a sum starts with an equal share of the variance.
@@ -94,8 +88,6 @@ apply_slots <- function(plan, slots) {
       plan$weights[slot$which] <- exp(slot$start)
     } else if (slot$name == "lambda") {
       plan$lambda <- exp(slot$start)
-    } else if (slot$name == "warp") {
-      plan$leaves[[slot$leaf]]$warp <- move_warp(plan$leaves[[slot$leaf]]$warp, slot$start)
     } else {
       plan$leaves[[slot$leaf]][[slot$name]] <- exp(slot$start)
     }
@@ -122,7 +114,7 @@ spread_lengthscales <- function(slots, plan) {
 needs_coordinates <- function(slots, plan) {
   wanted <- Filter(
     function(slot) {
-      slot$leaf > 0L && (length(slot$start) > 1L || slot$name %in% c("period", "warp"))
+      slot$leaf > 0L && (length(slot$start) > 1L || slot$name == "period")
     },
     slots
   )
@@ -159,7 +151,6 @@ slot_gradient <- function(slot, plan, points, x, score) {
       cpp_coordinates(points$leaves[[l]]),
       total("coordinates")
     ),
-    warp = warp_gradient(leaf, input, x, total("coordinates")),
     lengthscale = if (length(slot$start) == 1L) {
       -metric_power(leaf) * total("metric")
     } else {

@@ -66,17 +66,21 @@ penalised. Weights count rows, as in \code{\link[=glm]{glm()}}. Offsets need two
 classes, the probabilities stay finite and a warning says so.
 }
 \section{Tuning}{
-Unknown kernel parameters are estimated by regression on the class indicators. \code{select} then
-names what \code{lambda} minimises:
+\code{select} names what \code{lambda} minimises. \strong{A classifier's default is \code{"loo"}}, which judges the
+probabilities themselves.
 \itemize{
-\item \code{"reml"}: the negative log marginal likelihood, by the Laplace approximation.
 \item \code{"loo"}: the leave-one-out log loss, with one Newton step in place of each refit.
 \item \code{"gcv"}: the same, with the mean leverage in place of each row's own.
+\item \code{"reml"}: the negative log marginal likelihood, by the Laplace approximation.
 \item \code{"cv"}: the log loss on \code{folds}, by refitting.
 }
 
+Unknown kernel parameters start from a regression on the class indicators. The same criterion then
+stretches their length scales by a common factor and, for \code{kernel = NULL}, compares the result
+with a Matern kernel of one length scale.
+
 Large fits choose \code{lambda} on a sample of at least 4,000 rows, and beyond a few hundred rows the
-first three criteria use a low-rank Hessian. The fit itself always uses every row.
+criteria without folds use a low-rank Hessian. The fit itself always uses every row.
 }
 
 \section{Methods}{

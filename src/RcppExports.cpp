@@ -81,6 +81,20 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_warp
+SEXP cpp_warp(SEXP x, SEXP knots, SEXP slopes, SEXP tails, bool derivative);
+RcppExport SEXP _kernridge_cpp_warp(SEXP xSEXP, SEXP knotsSEXP, SEXP slopesSEXP, SEXP tailsSEXP, SEXP derivativeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type knots(knotsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type slopes(slopesSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type tails(tailsSEXP);
+    Rcpp::traits::input_parameter< bool >::type derivative(derivativeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_warp(x, knots, slopes, tails, derivative));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_column_moments
 SEXP cpp_column_moments(SEXP x);
 RcppExport SEXP _kernridge_cpp_column_moments(SEXP xSEXP) {
@@ -367,6 +381,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_kernridge_cpp_kernel_slopes", (DL_FUNC) &_kernridge_cpp_kernel_slopes, 3},
     {"_kernridge_cpp_choose_pivots", (DL_FUNC) &_kernridge_cpp_choose_pivots, 5},
     {"_kernridge_cpp_coordinates", (DL_FUNC) &_kernridge_cpp_coordinates, 1},
+    {"_kernridge_cpp_warp", (DL_FUNC) &_kernridge_cpp_warp, 5},
     {"_kernridge_cpp_column_moments", (DL_FUNC) &_kernridge_cpp_column_moments, 1},
     {"_kernridge_cpp_instruction_sets", (DL_FUNC) &_kernridge_cpp_instruction_sets, 0},
     {"_kernridge_cpp_choose_instruction_set", (DL_FUNC) &_kernridge_cpp_choose_instruction_set, 1},
