@@ -211,18 +211,23 @@ confint.kernridge_classifier <- function(object, parm = NULL, level = 0.95, ...)
 
 #' @export
 print.kernridge_classifier <- function(x, ...) {
-  cat(describe_classifier(check_fit(x)), sep = "\n")
-  cat(
-    describe_line("Fit", paste("training", describe_scores(class_scores(x$fitted, x)))),
-    sep = "\n"
-  )
+  scores <- class_scores(check_fit(x)$fitted, x)
+  training <- paste("training", describe_scores(scores[["accuracy"]], scores[["log_loss"]]))
+  cat(describe_classifier(x), describe_line("Fit", training), sep = "\n")
   invisible(x)
 }
 
 describe_classifier <- function(fit) {
   classes <- paste0(length(fit$classes), " classes: ", shorten(toString(fit$classes), 120L))
-  lines <- describe_fit(fit, paste("Kernel logistic regression,", classes))
-  sub("leave-one-out error", "leave-one-out loss", sub("by REML", "by marginal likelihood", lines))
+  in_class_terms(describe_fit(fit, paste("Kernel logistic regression,", classes)))
+}
+
+in_class_terms <- function(text) {
+  sub(
+    "by leave-one-out error",
+    "by leave-one-out loss",
+    sub("by REML", "by marginal likelihood", text)
+  )
 }
 
 # Weighted means over the training rows.
@@ -232,10 +237,6 @@ class_scores <- function(link, fit) {
   c(accuracy = sum(weights * right), log_loss = sum(row_losses(link, fit))) / sum(weights)
 }
 
-describe_scores <- function(scores) {
-  sprintf(
-    "accuracy %.1f%%, log loss %s",
-    100 * scores[["accuracy"]],
-    signif(scores[["log_loss"]], 4)
-  )
+describe_scores <- function(accuracy, log_loss) {
+  sprintf("accuracy %.1f%%, log loss %s", 100 * accuracy, signif(log_loss, 4))
 }

@@ -65,6 +65,56 @@ log_odds_covariances <- function(fit, state, rows, run) {
   lapply(row_runs(latents^2, latents), function(columns) joined[, columns, drop = FALSE])
 }
 
+# The posterior covariance of the sum over j of t(contrasts[[j]]) %*% link[, j] on `rows`.
+link_covariance <- function(fit, state, rows, contrasts, run) {
+  if (isTRUE(rows$needs_diagonal)) {
+    abort("A precomputed kernel does not give the covariance between new rows.")
+  }
+  posterior <- classifier_posterior(fit, state, run)
+  features <- posterior$features
+  hessian <- posterior$hessian
+  several <- length(contrasts) > 1L
+  if (several) {
+    contrasts <- lapply(contrasts, `-`, Reduce(`+`, contrasts) / length(contrasts))
+  }
+  combined <- combine_design(features, rows, do.call(cbind, contrasts), run)
+  designs <- lapply(row_runs(nrow(combined), ncol(contrasts[[1L]])), function(index) {
+    combined[index, , drop = FALSE]
+  })
+  loadings <- if (hessian$coupled) {
+    whiten(do.call(cbind, if (several) designs[-1L] else designs), hessian$factors[[1L]], run)
+  } else {
+    do.call(cbind, Map(whiten, designs, hessian$factors, list(run)))
+  }
+  covariance <- tcross(loadings, loadings, run)
+  if (features$form == "primal") {
+    return(covariance)
+  }
+  spec <- own_spec(rows$plan, rows$x)
+  prior <- lapply(contrasts, function(own) cross(own, cpp_kernel_times(spec, own, run), run))
+  known <- do.call(
+    cbind,
+    lapply(designs, function(own) own[, seq_len(features$count), drop = FALSE])
+  )
+  outside <- Reduce(`+`, prior) - tcross(known, known, run)
+  spanned <- diag(outside) <= 1e-10 * row_squares(known)
+  covariance + times_signal(outside * outer(!spanned, !spanned), 1 / fit$lambda)
+}
+
+# t(contrasts) %*% design_rows(), without the design.
+combine_design <- function(features, rows, contrasts, run) {
+  own <- if (features$form == "primal") {
+    t(feature_products(rows$plan, rows, features, run)$cross(contrasts))
+  } else {
+    whiten(
+      t(center_products(rows$plan, rows, features, run)$cross(contrasts)),
+      features$factor,
+      run
+    )
+  }
+  cbind(own, crossprod(contrasts, rows$basis))
+}
+
 # Every training row's link from a fit without it ("loo") or its fold ("cv").
 held_out_link <- function(fit, type) {
   with_fit(fit, function(state, run) {

@@ -40,15 +40,9 @@ predict.kernridge_classifier <- function(
   if (request$uncertain && type %in% c("class", "gradient")) {
     abort("Standard errors and intervals need a {.arg type} of \"prob\", \"response\" or \"link\".")
   }
-  if (is.null(newdata) && !(is.null(fixed) && is.null(diagonal))) {
-    abort("{.arg fixed} and {.arg diagonal} describe {.arg newdata}, which is missing.")
-  }
+  check_newdata(object, newdata, fixed %||% diagonal, "predict()")
   with_fit(object, function(state, run) {
-    rows <- if (is.null(newdata)) {
-      training_rows(object, state)
-    } else {
-      new_rows(object, state, newdata, fixed, diagonal)
-    }
+    rows <- rows_for(object, state, newdata, fixed, diagonal)
     link <- if (is.null(newdata)) object$fitted else predict_rows(object, state, rows, run)
     if (!all_finite(link)) {
       abort_overflow()
@@ -74,9 +68,10 @@ link_scores <- function(link) with_reference(to_log_odds(link))
 link_probabilities <- function(link) exp(log_softmax(link_scores(link)))
 
 likeliest_classes <- function(link, fit) {
-  codes <- match(fit$classes, levels(fit$observed))[max.col(link_scores(link), "first")]
-  `attributes<-`(codes, attributes(fit$observed))
+  as_classes(match(fit$classes, levels(fit$observed))[max.col(link_scores(link), "first")], fit)
 }
+
+as_classes <- function(codes, fit) `attributes<-`(codes, attributes(fit$observed))
 
 present_classes <- function(classes, rows) {
   positions <- present_rows(matrix(seq_along(classes)), rows)
@@ -155,19 +150,26 @@ uncertain_classes <- function(link, covariances, type, fit, rows, request) {
   list(fit = result, se.fit = present_scale(errors, type, fit, rows), residual.scale = 1)
 }
 
-# From the link's `slopes` (rows by predictors by latent functions) to a matrix for each column of
-# the "response".
-probability_gradients <- function(slopes, link, fit) {
+# From the link's `slopes` (rows by variables by latent functions) to a matrix for each class.
+class_gradients <- function(slopes, link) {
   probabilities <- link_probabilities(link)
   slices <- lapply(seq_len(ncol(link)), function(k) {
     array(slopes[,, k], dim(slopes)[1:2], dimnames(slopes)[1:2])
   })
   if (ncol(link) == 1L) {
-    return(list(slices[[1L]] * probabilities[, 1L] * probabilities[, 2L]))
+    second <- slices[[1L]] * probabilities[, 1L] * probabilities[, 2L]
+    return(list(-second, second))
   }
   average <- Reduce(`+`, lapply(seq_along(slices), function(k) probabilities[, k] * slices[[k]]))
-  positions <- stats::setNames(match(levels(fit$observed), fit$classes), levels(fit$observed))
-  lapply(positions, function(k) {
-    if (is.na(k)) 0 * average else probabilities[, k] * (slices[[k]] - average)
-  })
+  lapply(seq_along(slices), function(k) probabilities[, k] * (slices[[k]] - average))
+}
+
+# A matrix for each column of the "response".
+probability_gradients <- function(slopes, link, fit) {
+  slices <- class_gradients(slopes, link)
+  if (length(slices) == 2L) {
+    return(slices[2L])
+  }
+  all <- lapply(stats::setNames(nm = levels(fit$observed)), function(level) 0 * slices[[1L]])
+  replace(all, match(fit$classes, names(all)), slices)
 }

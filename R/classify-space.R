@@ -140,10 +140,13 @@ center_coefficients <- function(features, beta, run) {
 # Products with the explicit features, or with the kernel between the rows and the centres.
 feature_products <- function(plan, task, features, run) {
   primal <- features$form == "primal"
-  spec <- if (!primal) center_spec(features, plan, task$x)
-  if (can_store(8 * as.double(task$n) * features$count, run)) {
+  if (can_store(8 * as.double(nrow(task$x)) * features$count, run)) {
     stored <- once(function() {
-      if (primal) feature_rows(features, plan, task$x, run) else cpp_kernel_matrix(spec, run)
+      if (primal) {
+        feature_rows(features, plan, task$x, run)
+      } else {
+        cpp_kernel_matrix(center_spec(features, plan, task$x), run)
+      }
     })
     return(list(
       times = function(v) times(stored(), v, run),
@@ -151,11 +154,7 @@ feature_products <- function(plan, task, features, run) {
     ))
   }
   if (!primal) {
-    flipped <- kernel_spec(plan, plan_points(plan, features$centers), plan_points(plan, task$x))
-    return(list(
-      times = function(v) cpp_kernel_times(spec, v, run),
-      cross = function(v) cpp_kernel_times(flipped, v, run)
-    ))
+    return(center_products(plan, task, features, run))
   }
   size <- chunk_size(features$count, run)
   list(
@@ -165,10 +164,19 @@ feature_products <- function(plan, task, features, run) {
       })
     },
     cross = function(v) {
-      stream_rows(list(x = task$x, y = v, n = task$n), size, function(chunk) {
+      stream_rows(list(x = task$x, y = v, n = nrow(v)), size, function(chunk) {
         cross(feature_rows(features, plan, chunk$x, run), chunk$y, run)
       })
     }
+  )
+}
+
+center_products <- function(plan, task, features, run) {
+  rows <- plan_points(plan, task$x)
+  centers <- plan_points(plan, features$centers)
+  list(
+    times = function(v) cpp_kernel_times(kernel_spec(plan, rows, centers), v, run),
+    cross = function(v) cpp_kernel_times(kernel_spec(plan, centers, rows), v, run)
   )
 }
 
@@ -192,7 +200,7 @@ wants_pivots <- function(space, classes, run) {
   count <- space$features$count
   isFALSE(space$complete) &&
     !isTRUE(space$keeps_pivots) &&
-    isTRUE(space$iterations[1L] > max(12, hessian_cost(n, 2 * count, classes) / space$step_cost)) &&
+    max(0, space$iterations) > max(12, hessian_cost(n, 2 * count, classes) / space$step_cost) &&
     count < most_pivots(n, run)
 }
 
