@@ -86,6 +86,6 @@ adjust_kernel <- function(candidates, free, task, settings, run) {
   walk <- if (length(leaves) > 0L) walk_downhill(score, 1, 2, 4L, base$value)
   search <- candidates[[winner]]$search
   search$evaluations <- search$evaluations + length(walk$grid)
-  search$select <- choice$select
+  search[c("select", "rows")] <- list(choice$select, task$n)
   list(plan = best$plan, hint = best$hint, search = search)
 }
