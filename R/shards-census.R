@@ -1,5 +1,6 @@
 # The census: exact totals over the encoded rows that count.
 #   n, omitted             counts of those rows and of the incomplete ones
+#   emptied                the labels of shards that have only incomplete rows
 #   weight, log_weights    the mean of the weights, and the sum of their logarithms
 #   x, y                   each column's `mean`, and the `root` of its sum of squares about that
 #   fixed                  the columns' `mean`, and the QR `triangle` of what is left
@@ -9,9 +10,10 @@
 
 max_provisional_recipes <- 8L
 
-take_census <- function(used, blueprint) {
+take_census <- function(used, blueprint, shard) {
   rows <- encode_used(used, blueprint)
   census <- list(n = as.double(NROW(rows$y)), omitted = as.double(used$omitted))
+  census$emptied <- if (used$n == 0L && used$omitted > 0) shard$label
   if (is.null(rows)) {
     return(census)
   }
@@ -38,6 +40,7 @@ stack_triangles <- function(...) {
 merge_censuses <- function(a, b) {
   total <- if (a$n == 0) b else a
   total$omitted <- a$omitted + b$omitted
+  total$emptied <- c(a$emptied, b$emptied)
   if (a$n == 0 || b$n == 0) {
     return(total)
   }
@@ -81,7 +84,7 @@ provisional_census <- function(table, specs, request, shard) {
     list(list(
       signature = recipe_signature(new_recipe(blueprint, parts, request)),
       indices = shard$index,
-      census = take_census(used, blueprint)
+      census = take_census(used, blueprint, shard)
     ))
   })
 }
@@ -110,11 +113,18 @@ complete_census <- function(shards, recipe, provisional, run) {
   rest <- if (length(indices) > 0L) {
     over_shards(shards, indices, count_shard, list(recipe), merge_censuses, "Scaling", run)
   }
-  combine_summaries(done$census, rest, merge_censuses)
+  census <- combine_summaries(done$census, rest, merge_censuses)
+  if (length(census$emptied) > 0L) {
+    warn(c(
+      "Every row of shard{?s} {census$emptied} has a missing value, and was left out.",
+      i = "Check that {.arg read} finds values for every column."
+    ))
+  }
+  census
 }
 
 count_shard <- function(table, shard, recipe) {
-  take_census(read_with_recipe(table, recipe), recipe$blueprint)
+  take_census(read_with_recipe(table, recipe), recipe$blueprint, shard)
 }
 
 # As from column_moments().

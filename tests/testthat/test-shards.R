@@ -65,26 +65,17 @@ test_that("weights, subset and missing values may empty whole shards", {
   pieces <- cut_into_shards(data)
   pieces[[3]]$x2 <- NA
   shards <- kernridge_shards(c(list(NULL), pieces, list(data[0, ])), identity, 40)
-  matern <- kernel_matern(1, nu = 0.5)
   control <- some_centers(data[131:240, ])
-  fit <- expect_shards_agree(
-    kernridge(y ~ x1 + x2, data, matern, weights = w, subset = site < 9, control = control),
-    data,
-    shards
-  )
+  fit_to <- function(data, ...) {
+    kernel <- kernel_matern(1, nu = 0.5)
+    kernridge(y ~ x1 + x2, data, kernel, weights = w, subset = site < 9, control = control, ...)
+  }
+  for (action in list(na.exclude, function(frame) na.omit(frame))) {
+    expect_warning(fit <- fit_to(shards, na.action = action), "Every row of shard 4 has a missing")
+    expect_same_fit(fit, fit_to(data, na.action = action), data[1:60 * 10, ])
+  }
   expect_output(print(fit), "121 incomplete rows")
-  expect_error(kernridge(y ~ x2, shards, na.action = na.fail), "x2", class = "kernridge_error")
-  expect_shards_agree(
-    kernridge(
-      y ~ x1 + x2,
-      data,
-      matern,
-      na.action = function(frame) na.omit(frame),
-      control = control
-    ),
-    data,
-    shards
-  )
+  expect_error(fit_to(shards, na.action = na.fail), "x2", class = "kernridge_error")
 })
 
 test_that("the default call tunes on the sample, and predicts well", {
