@@ -35,7 +35,13 @@ single_figure <- function(panel) {
   ggplot2::ggplot(panel$surface %||% panel$points %||% panel$line %||% panel$ranges) +
     (if (!is.null(panel$surface)) surface_geoms(panel)) +
     panel_geoms(panel) +
+    (if (!is.null(panel$ranges)) ggplot2::guides(x = level_guide(levels(panel$ranges$x)))) +
     (if (isTRUE(panel$log_x)) ggplot2::scale_x_log10())
+}
+
+level_guide <- function(labels) {
+  crowded <- length(labels) * max(nchar(labels)) > 45L
+  ggplot2::guide_axis(n.dodge = 1L + crowded, check.overlap = TRUE)
 }
 
 surface_geoms <- function(panel) {
@@ -72,7 +78,7 @@ panel_geoms <- function(panel) {
     geom(ggplot2::geom_point, place, "points", colour = ink$point, shape = 16L, size = size),
     geom(ggplot2::geom_line, place, "line", colour = ink$fit, linewidth = 0.8),
     geom(ggplot2::geom_linerange, span, "ranges", colour = ink$fit, linewidth = 0.8),
-    geom(ggplot2::geom_point, place, "ranges", colour = ink$fit, size = 2.5),
+    geom(ggplot2::geom_point, place, "ranges", colour = ink$fit, size = 2),
     geom(ggplot2::geom_point, place, "marker", colour = ink$accent, size = 3)
   )
 }

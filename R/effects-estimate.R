@@ -181,7 +181,11 @@ column_step <- function(fit, state, column) {
       rough <- rough || leaf$type == "laplace" || isTRUE(leaf$nu == 0.5)
     }
   }
-  scale * if (rough) rough_step else smooth_step
+  if (!rough) {
+    return(smooth_step * scale)
+  }
+  # Between the values of a count, say, no data could tell how a rough function wanders.
+  max(rough_step * scale, stats::median(diff(sort(unique(values)))), na.rm = TRUE)
 }
 
 # A leaf's length scale in the units of its k-th column.

@@ -10,7 +10,7 @@
 #' Standard errors are those of the posterior in [predict.kernridge()], with the rows taken as
 #' given. Laplace and Matern 1/2 kernels describe functions that are too rough to have a slope, so
 #' there the standard error is that of the mean slope over a quarter of a standard deviation on
-#' each side of a row.
+#' each side of a row, or over the usual gap between the variable's values if that is wider.
 #'
 #' @param fit A regression fit from [kernridge()].
 #' @param newdata A data frame or matrix: the rows to average over, less any incomplete ones. The

@@ -84,7 +84,7 @@ effect_panels <- function(view, names) {
     abort("The model has no variables whose effects could be shown.")
   }
   variables <- if (is.null(names)) leading_plotted(view, known, max_effect_panels) else known
-  rows <- averaging_rows(fit, view$state, 100L)
+  rows <- averaging_rows(fit, view$state, if (fit$n <= 200L) 200L else 100L)
   panels <- lapply(seq_len(nrow(variables)), function(v) effect_panel(view, variables[v, ], rows))
   shown <- unlist(lapply(panels, function(panel) {
     c(panel$line$y, panel$band[-1L], panel$ranges[-1L])

@@ -53,7 +53,7 @@ plot.kernridge <- function(x, which = NULL, variables = NULL, response = NULL, l
     line = 0.2,
     outer = several,
     adj = 0.99,
-    cex = 0.75,
+    cex = 0.85 * graphics::par("cex"),
     col = ink$text
   )
   invisible(panels)
@@ -155,7 +155,7 @@ draw_data <- function(panel, style) {
     }
   }
   size <- point_size(NROW(panel$points)) * if (is.null(panel$surface)) 1 else 0.6
-  draw(graphics::points, panel$points, list(pch = 16L, col = ink$point, cex = size))
+  draw(graphics::points, panel$points, list(pch = 19L, col = ink$point, cex = size, lwd = 0.1))
   if (!is.null(panel$points)) {
     style <- style[names(style) %in% c("lwd", "lty")]
   }
@@ -165,8 +165,8 @@ draw_data <- function(panel, style) {
     colour <- style$col %||% ink$fit
     graphics::segments(at, panel$ranges$lower, at, panel$ranges$upper, col = colour, lwd = 2)
   }
-  draw(graphics::points, panel$ranges, list(pch = 16L, col = ink$fit, cex = 1.4))
-  draw(graphics::points, panel$marker, list(pch = 16L, col = ink$accent, cex = 1.4), list())
+  draw(graphics::points, panel$ranges, list(pch = 19L, col = ink$fit, cex = 1.2))
+  draw(graphics::points, panel$marker, list(pch = 19L, col = ink$accent, cex = 1.2), list())
 }
 
 # An empty frame that holds all of the panel's layers, with a light grid.
@@ -202,17 +202,29 @@ open_panel <- function(panel, settings) {
   }
   do.call(graphics::plot, utils::modifyList(frame, settings), quote = TRUE)
   if (is.factor(x)) {
-    graphics::axis(
-      1L,
-      seq_len(nlevels(x)),
-      levels(x),
-      tick = FALSE,
-      col.axis = ink$text,
-      mgp = frame$mgp,
-      gap.axis = 0.2
-    )
+    draw_levels(levels(x))
   }
   graphics::abline(h = graphics::axTicks(2L), col = ink$grid)
+}
+
+# Labels shrink to fit, and then take turns on two lines, so that none goes missing.
+draw_levels <- function(labels) {
+  at <- seq_along(labels)
+  room <- 0.9 / max(graphics::strwidth(labels))
+  lines <- if (room < 0.75) 2L else 1L
+  for (line in seq_len(lines)) {
+    own <- at %% lines == line %% lines
+    graphics::axis(
+      1L,
+      at[own],
+      labels[own],
+      tick = FALSE,
+      col.axis = ink$text,
+      mgp = c(0, 0.9 * line - 0.5, 0),
+      gap.axis = 0,
+      cex.axis = max(0.6, min(1, lines * room))
+    )
+  }
 }
 
 draw_surface <- function(surface) {

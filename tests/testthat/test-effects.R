@@ -1,0 +1,162 @@
+test_that("average effects match KRLS for the same model", {
+  skip_if_not_installed("KRLS")
+  x <- as.matrix(mtcars[c("wt", "hp", "am", "qsec")])
+  peer <- suppressWarnings(KRLS::krls(x, mtcars$mpg, sigma = 4, lambda = 0.3, print.level = 0))
+  fit <- kernridge(
+    x,
+    mtcars$mpg - mean(mtcars$mpg),
+    kernel_rbf(gamma = 1 / 4),
+    0.3,
+    intercept = FALSE
+  )
+  expect_close(average_effects(fit)$estimate / peer$avgderivatives, rep(1, 4))
+  expect_close(predict(fit, type = "gradient")[, -3L], peer$derivatives[, -3L])
+})
+
+test_that("a linear kernel at lambda 0 gives the table of lm()", {
+  data <- mixed_data()
+  formula <- y ~ a + g + flag + factor(k)
+  peer <- lm(formula, data, weights = w)
+  for (solver in c("primal", "dual")) {
+    fit <- kernridge(formula, data, kernel_linear(), 0, weights = w, solver = solver)
+    effects <- average_effects(fit, level = 0.9)
+    expect_identical(effects$term, c("a", "g", "g", "flag", "k", "k"))
+    expect_identical(effects$contrast, c("slope", "v - u", "w - u", "1 - 0", "4 - 2", "8 - 2"))
+    expected <- cbind(coef(summary(peer)), confint(peer, level = 0.9))[-1L, ]
+    expect_close(as.matrix(effects[-(1:2)]), expected, "derived")
+  }
+})
+
+test_that("estimates and errors are those of the joint posterior", {
+  data <- mixed_data()
+  shares <- data$w / sum(data$w)
+  for (centers in list(NULL, 25)) {
+    fit <- kernridge(
+      y ~ a + log(b) + g + offset(a),
+      data,
+      kernel_rbf(2),
+      0.1,
+      weights = w,
+      fixed = ~ I(b^2),
+      control = kernridge_control(centers = centers)
+    )
+    effects <- average_effects(fit)
+    expected <- rbind(
+      mean_difference(
+        fit,
+        transform(data, a = a + 1e-3),
+        transform(data, a = a - 1e-3),
+        shares / 2e-3
+      ),
+      mean_difference(
+        fit,
+        transform(data, b = b + 1e-3),
+        transform(data, b = b - 1e-3),
+        shares / 2e-3
+      ),
+      mean_difference(fit, transform(data, g = "v"), transform(data, g = "u"), shares),
+      mean_difference(fit, transform(data, g = "w"), transform(data, g = "u"), shares)
+    )
+    expect_equal(effects$estimate, expected[, 1L], tolerance = 1e-4)
+    expect_equal(effects$std.error, expected[, 2L], tolerance = 1e-4)
+  }
+})
+
+test_that("intervals cover about as often as they say", {
+  withr::local_seed(1)
+  covered <- replicate(120L, {
+    data <- data.frame(a = runif(80, -1, 1), b = runif(80, -1, 1), flag = rbinom(80, 1L, 0.5))
+    data$y <- with(data, sin(2 * a) + a * b + flag * (1 + b / 2) + rnorm(80, sd = 0.3))
+    truth <- with(data, c(mean(2 * cos(2 * a) + b), mean(a + flag / 2), mean(1 + b / 2)))
+    effects <- average_effects(kernridge(y ~ ., data, kernel_matern(5, nu = 2.5)))
+    effects$conf.low < truth & truth < effects$conf.high
+  })
+  expect_gt(mean(covered), 0.92)
+  expect_lt(mean(covered), 0.99)
+  expect_gt(min(rowMeans(covered)), 0.88)
+})
+
+test_that("under a rough kernel, the error is that of a difference across the gaps", {
+  data <- mixed_data()
+  data$count <- rep_len(1:5, nrow(data))
+  fit <- kernridge(y ~ a + count, data, kernel_laplace(5), 0.1)
+  effect <- average_effects(fit, variables = "count")
+  across <- mean_difference(
+    fit,
+    transform(data, count = count + 1),
+    transform(data, count = count - 1)
+  )
+  expect_equal(effect$std.error, across[[2L]] / 2)
+  expect_equal(effect$estimate, mean(predict(fit, type = "gradient")[, "count"]))
+})
+
+test_that("effects follow the units of the response and of each variable", {
+  data <- mixed_data()
+  effects <- function(data) average_effects(kernridge(y ~ a + b + g, data, kernel_matern(2), 0.1))
+  scaled <- effects(transform(data, y = 1e6 * y + 5, a = a / 1e4 + 1))
+  expect_equal(scaled[3:4], effects(data)[3:4] * c(1e10, 1e6, 1e6, 1e6), tolerance = 1e-6)
+})
+
+test_that("rows, variables and responses can be chosen", {
+  data <- mixed_data()
+  fit <- kernridge(cbind(y, w) ~ a + b + g, data, kernel_rbf(2))
+  some <- data[1:10, ]
+  some$b[[1L]] <- NA
+  effects <- average_effects(fit, some, c("b", "a"), responses = "w")
+  slopes <- colMeans(predict(fit, some[-1L, ], type = "gradient")[, c("b", "a"), "w"])
+  expect_equal(effects$estimate, unname(slopes))
+  expect_identical(effects$response, c("w", "w"))
+  expect_identical(attr(effects, "rows"), 9L)
+  expect_identical(average_effects(fit)$response, rep(c("y", "w"), each = 4L))
+})
+
+test_that("rows of zero weight take no part", {
+  data <- mixed_data()
+  data$w[1:10] <- 0
+  data$flag[[1L]] <- 7
+  effects <- function(data) {
+    average_effects(kernridge(y ~ a + flag, data, kernel_rbf(2), 1, weights = w))
+  }
+  expect_equal(effects(data), effects(data[-(1:10), ]))
+})
+
+test_that("text, logical and ordered variables have contrasts", {
+  data <- transform(mixed_data(), g = as.character(g), flag = flag == 1, k = ordered(k, c(8, 4, 2)))
+  fit <- kernridge(y ~ g + flag + k, data, kernel_rbf(2), 1)
+  effects <- average_effects(fit)
+  expect_identical(effects$contrast, c("v - u", "w - u", "TRUE - FALSE", "4 - 8", "2 - 8"))
+  expected <- mean_difference(fit, transform(data, flag = TRUE), transform(data, flag = FALSE))
+  expect_equal(unlist(effects[3L, 3:4], use.names = FALSE), expected)
+})
+
+test_that("what is left out is named, unless it was asked for", {
+  data <- transform(mixed_data(), site = factor(rep_len(1:30, 60L)))
+  fit <- kernridge(y ~ a + site + rank(b), data, kernel_rbf(2), 1)
+  notes <- capture_messages(effects <- average_effects(fit))
+  expect_identical(effects$term, "a")
+  expect_match(notes[[1L]], "site is left out. It has 30 levels")
+  expect_match(notes[[2L]], "b is left out")
+  expect_error(average_effects(fit, variables = "b"), "rank", class = "kernridge_error")
+  fit <- kernridge(y ~ a + site, data, kernel_rbf(2), 1)
+  expect_identical(nrow(average_effects(fit, variables = "site")), 29L)
+})
+
+test_that("a large fit averages over a stated sample", {
+  withr::local_seed(1)
+  x <- matrix(runif(30000L))
+  fit <- kernridge(x, x[, 1L]^2, kernel_rbf(3), 1e-4, control = kernridge_control(centers = 20))
+  expect_message(effect <- average_effects(fit), "sample of 20,000 of the 30,000 rows")
+  expect_equal(effect$estimate, 1, tolerance = 0.01)
+})
+
+test_that("bad arguments are named", {
+  fit <- kernridge(y ~ a + g, mixed_data(), kernel_rbf(2), 1)
+  refuses <- function(code, text) expect_error(code, text, class = "kernridge_error")
+  refuses(average_effects(lm(dist ~ speed, cars)), "fit")
+  refuses(average_effects(fit, variables = "{z}"), "\\{z\\}")
+  refuses(average_effects(fit, variables = 1), "variables")
+  refuses(average_effects(fit, level = 95), "level")
+  refuses(average_effects(fit, responses = 2), "responses")
+  refuses(average_effects(fit, mixed_data()[0L, ]), "no complete rows")
+  refuses(average_effects(fit, fixed = 1), "newdata")
+})
