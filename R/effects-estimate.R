@@ -169,7 +169,7 @@ slope_steps <- function(fit, state, x, tangent) {
 }
 
 column_step <- function(fit, state, column) {
-  values <- state$rows$x[private_rows(nrow(state$rows$x), 2000L), column]
+  values <- state$problem$x[private_rows(nrow(state$problem$x), 2000L), column]
   spreads <- c(fit$space$sd[[column]], stats::IQR(values) / 1.35)
   scale <- if (any(spreads > 0)) min(spreads[spreads > 0]) else max(1, abs(values))
   rough <- FALSE

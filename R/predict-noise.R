@@ -63,6 +63,11 @@ dual_directions <- function(posterior, problem, run) {
 feature_directions <- function(posterior, problem, run) {
   missed <- problem$n - ncol(problem$basis) - ncol(posterior$root)
   inner <- cross(posterior$root, posterior$root, run)
+  if (missed < 0 && posterior$residual_df < 0.01) {
+    # Surplus features have eigenvalues of 1, which would swamp the tiny ones: use r (1 - r).
+    inner <- inner - posterior$lambda * times(inner, inner, run)
+    missed <- 0
+  }
   if (missed == 0) {
     return(sum(diag(inner))^2 / sum(inner^2))
   }

@@ -47,7 +47,7 @@ formula turns into a factor, is treated as a factor.
 Standard errors are those of the posterior in \code{\link[=predict.kernridge]{predict.kernridge()}}, with the rows taken as
 given. Laplace and Matern 1/2 kernels describe functions that are too rough to have a slope, so
 there the standard error is that of the mean slope over a quarter of a standard deviation on
-each side of a row.
+each side of a row, or over the usual gap between the variable's values if that is wider.
 }
 \examples{
 fit <- kernridge(mpg ~ wt + hp + factor(cyl) + am, mtcars)

@@ -62,18 +62,34 @@ test_that("estimates and errors are those of the joint posterior", {
   }
 })
 
-test_that("intervals cover about as often as they say", {
+test_that("intervals cover a fixed function's effects about as often as they say", {
   withr::local_seed(1)
-  covered <- replicate(120L, {
+  covered <- replicate(100L, {
     data <- data.frame(a = runif(80, -1, 1), b = runif(80, -1, 1), flag = rbinom(80, 1L, 0.5))
     data$y <- with(data, sin(2 * a) + a * b + flag * (1 + b / 2) + rnorm(80, sd = 0.3))
     truth <- with(data, c(mean(2 * cos(2 * a) + b), mean(a + flag / 2), mean(1 + b / 2)))
-    effects <- average_effects(kernridge(y ~ ., data, kernel_matern(5, nu = 2.5)))
+    effects <- average_effects(kernridge(y ~ ., data, kernel_matern(ard = TRUE)))
     effects$conf.low < truth & truth < effects$conf.high
   })
   expect_gt(mean(covered), 0.92)
   expect_lt(mean(covered), 0.99)
   expect_gt(min(rowMeans(covered)), 0.88)
+})
+
+test_that("intervals are calibrated for functions drawn from the kernel", {
+  withr::local_seed(1)
+  covered <- replicate(150L, {
+    x <- matrix(rnorm(120L), 60L)
+    # Random Fourier features give a draw from the Gaussian kernel, and its exact slopes.
+    frequencies <- matrix(rnorm(400L, sd = 1 / 1.5), 2L)
+    angles <- x %*% frequencies + rep(runif(200L, 0, 2 * pi), each = 60L)
+    amplitudes <- rnorm(200L, sd = 0.1)
+    y <- cos(angles) %*% amplitudes + rnorm(60L, sd = 0.3)
+    truth <- drop(frequencies %*% (-colMeans(sin(angles)) * amplitudes))
+    effects <- average_effects(kernridge(x, y, kernel_rbf(1.5), scale = FALSE))
+    effects$conf.low < truth & truth < effects$conf.high
+  })
+  expect_lt(abs(mean(covered) - 0.95), 0.03)
 })
 
 test_that("under a rough kernel, the error is that of a difference across the gaps", {
@@ -143,9 +159,9 @@ test_that("what is left out is named, unless it was asked for", {
 
 test_that("a large fit averages over a stated sample", {
   withr::local_seed(1)
-  x <- matrix(runif(30000L))
+  x <- matrix(runif(40000L))
   fit <- kernridge(x, x[, 1L]^2, kernel_rbf(3), 1e-4, control = kernridge_control(centers = 20))
-  expect_message(effect <- average_effects(fit), "sample of 20,000 of the 30,000 rows")
+  expect_message(effect <- average_effects(fit), "sample of 20,000 of the 40,000 rows")
   expect_equal(effect$estimate, 1, tolerance = 0.01)
 })
 

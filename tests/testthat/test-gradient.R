@@ -38,7 +38,7 @@ test_that("gradients pass through transforms, interactions, fixed terms and offs
 })
 
 test_that("a transform's slope is right over many orders of magnitude, and at a flat point", {
-  data <- data.frame(x = 10^seq(-8, 6, length.out = 29), u = seq(-1.4, 1.4, by = 0.1) + 1e-14)
+  data <- data.frame(x = 10^seq(-8, 6, length.out = 29), u = c(0:14, -1:-14) / 10 + 1e-14)
   data$y <- 3 * log(data$x) + 5 * data$u^2
   fit <- kernridge(y ~ log(x) + poly(u, 2), data, kernel_linear(), 0)
   gradient <- predict(fit, type = "gradient")
@@ -53,8 +53,8 @@ test_that("jumps, kinks and edges give finite slopes", {
   }
   expect_close(slopes(I(2 * x + (x > 5)) ~ x + I(x > 5)), rep(2, 21), "gradient")
   expect_close(slopes(I(2 * x + x %/% 4) ~ x + I(x %/% 4)), rep(2, 21), "gradient")
-  expect_close(slopes(abs(x - 7) ~ abs(x - 7)), sign(data$x - 7), "gradient")
-  roots <- slopes(sqrt(x) ~ sqrt(x))
+  expect_close(slopes(I(abs(x - 7)) ~ abs(x - 7)), sign(data$x - 7), "gradient")
+  roots <- slopes(I(x^0.5) ~ sqrt(x))
   expect_true(is.finite(roots[[1L]]))
   expect_close(roots[-1L], 0.5 / sqrt(1:20), "gradient")
 

@@ -93,7 +93,7 @@ test_that("no argument is ignored", {
   refuses("factor response", type = "prob")
   refuses("se.fit", se.fit = "yes")
   refuses("level", level = 95)
-  refuses("level", level = 1, interval = "confidence")
+  refuses("level", level = 0, interval = "confidence")
   refuses("prediction interval", weights = 2)
   refuses("3 values for 50 rows", cars, interval = "prediction", weights = 1:3)
   refuses("newdata", fixed = 1)
