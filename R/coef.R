@@ -7,7 +7,8 @@
 #'   * `"fixed"`: \eqn{b}, for the intercept and the `fixed` terms, with `NA` for aliased ones. The
 #'     intercept goes with the kernel as fitted, so with centred predictors.
 #'   * `"primal"`: \eqn{b}, then a coefficient for each of the kernel's explicit features. For
-#'     linear kernels they are in the columns' own units, as [lm()] gives them.
+#'     linear kernels they are in the columns' own units, as [lm()] gives them. This is the
+#'     default for a primal fit to shards, which has no rows for dual coefficients.
 #' @param parm A character or integer vector: the fixed terms to give intervals for. The default
 #'   is all.
 #' @param level A number between 0 and 1: the intervals' coverage.
@@ -21,6 +22,9 @@
 #' @export
 coef.kernridge <- function(object, type = c("dual", "primal", "fixed"), ...) {
   check_no_dots(...)
+  if (missing(type) && is_sharded(object) && object$solver == "primal") {
+    type <- "primal"
+  }
   type <- check_choice(type, c("dual", "primal", "fixed"))
   values <- with_fit(object, function(state, run) {
     switch(

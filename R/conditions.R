@@ -22,6 +22,7 @@ new_condition <- function(text, class, fields) {
 
 # Lines are neither wrapped nor coloured, so a message reads the same in logs and in tests.
 format_template <- function(template, env) {
+  template[] <- gsub("\n *", " ", template) # A long line may be broken in the source.
   lines <- vapply(template, function(line) cli::format_inline(line, .envir = env), "")
   symbols <- c(i = cli::symbol$info, x = cli::symbol$cross, `*` = cli::symbol$bullet)
   bullets <- symbols[match(names(template) %||% "", names(symbols))]

@@ -5,8 +5,8 @@
 #' @param threads A whole number. The default is [parallelly::availableCores()], which respects
 #'   containers and cluster jobs.
 #' @param memory A number of bytes: the budget for the large matrices, beyond the data
-#'   themselves. The default is 80% of the memory that is free. A request that cannot fit is
-#'   refused before anything is allocated.
+#'   themselves. The default is 80% of the memory that is free to this process. A request that
+#'   cannot fit is refused before anything is allocated; see [kernridge-limits].
 #' @param tolerance A number: the relative residual to which the dual and iterative solvers solve
 #'   their linear system.
 #' @param max_iterations A whole number: the most conjugate gradient steps. A fit that has not
@@ -69,19 +69,11 @@ with_run <- function(control, work) {
     }
     on.exit(if (!is.null(bar)) cli::cli_progress_done(bar))
   }
-  withCallingHandlers(work(run), `C++Error` = abort_from_core)
+  withCallingHandlers(work(run), `C++Error` = abort_from_core, simpleError = check_allocation)
 }
 
 abort_from_core <- function(error) {
-  if (inherits(error, "std::bad_alloc")) {
-    abort(
-      class = "kernridge_error_memory",
-      c(
-        "Memory ran out.",
-        i = "Give {.code kernridge_control(memory = )} a budget that this process can have."
-      )
-    )
-  }
+  check_allocation(error)
   abort(c("The fit or kernel is damaged: {conditionMessage(error)}.", i = "Fit the model again."))
 }
 
@@ -93,38 +85,6 @@ default_threads <- function() {
     the$thread_setting <- setting
   }
   the$threads
-}
-
-# Jobs below this many bytes are not worth asking the system about.
-small_memory <- 2^28
-
-memory_budget <- function(run, wanted) {
-  if (!is.null(run$memory)) {
-    return(run$memory)
-  }
-  if (wanted <= small_memory) {
-    small_memory
-  } else {
-    max(small_memory, 0.8 * ps::ps_system_memory()$avail)
-  }
-}
-
-check_memory <- function(bytes, run, job, alternative) {
-  budget <- memory_budget(run, bytes)
-  if (bytes > budget) {
-    source <- if (is.null(run$memory)) "is free" else "is allowed by `memory`"
-    abort(
-      class = "kernridge_error_memory",
-      c(
-        "{job} needs {format_bytes(bytes)} of memory, but {format_bytes(budget)} {source}.",
-        i = "{alternative}"
-      )
-    )
-  }
-}
-
-format_bytes <- function(bytes) {
-  format(structure(bytes, class = "object_size"), units = "auto", standard = "SI")
 }
 
 format_count <- function(count) format(count, big.mark = ",", scientific = FALSE, trim = TRUE)

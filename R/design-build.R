@@ -75,15 +75,19 @@ new_blueprint <- function(parts, intercept, ids) {
   layout <- plan_layout(parts$x, intercept, penalised = TRUE, ids)
   # The description of the columns is kept once, at the top of the blueprint.
   replayed <- layout[!names(layout) %in% c("predictors", "predictor", "kind")]
+  # A matrix may have 100,000 columns, each its own predictor, so their names are not repeated.
+  whole <- isTRUE(parts$x$reader$matrix)
+  if (whole) replayed <- list()
   stored <- list(x = store(parts$x, replayed), y = store(parts$y, plan_response(parts$y)))
   if (!is.null(ids)) stored$x$reader$id_slots <- id_only_slots(parts$x, ids)
   if (!is.null(parts$fixed)) {
     stored$fixed <- store(parts$fixed, plan_layout(parts$fixed, intercept, penalised = FALSE))
+    check_fixed_width(stored$fixed$layout)
   }
   list(
     predictors = layout$predictors,
-    predictor_variables = predictor_variables(parts$x, layout$predictors),
-    column_names = layout$names,
+    predictor_variables = if (!whole) predictor_variables(parts$x, layout$predictors),
+    column_names = if (!whole) layout$names,
     column_predictor = layout$predictor,
     column_kind = layout$kind,
     sparse = isTRUE(layout$sparse) || isTRUE(parts$x$reader$sparse),

@@ -22,11 +22,15 @@ encode_part <- function(part, values, n) {
   } else {
     encode_dense(layout, values, n)
   }
-  if (!all_finite(x)) abort_not_finite(x, layout$names, if (!isTRUE(part$reader$matrix)) values)
+  if (!all_finite(x)) {
+    names <- layout$names %||% part$reader$inputs
+    abort_not_finite(x, names, if (!isTRUE(part$reader$matrix)) values)
+  }
   x
 }
 
 encode_dense <- function(layout, values, n) {
+  if (length(layout$built) > 0L) check_encoded_size(layout, names(values), n)
   blocks <- values[layout$sources]
   for (k in seq_along(layout$built)) {
     plan <- layout$plans[[k]]

@@ -29,6 +29,11 @@ learn_transform <- function(call, value, inputs, env) {
   if (!transform$replayable || transform$elementwise) {
     return(transform)
   }
+  if (call_name(call) == "relevel" && is.factor(value)) {
+    # New rows may lack the reference level; the order of the levels is restored anyway.
+    call <- match.call(stats::relevel, call)$x
+    if (is.name(call)) call <- call("factor", call)
+  }
   transform$lists_levels <- is.factor(value) && any(c("factor", "ordered") %in% all.names(call)) &&
     !any(is.na(value) & !missing_rows(inputs, length(value)))
   frozen <- freeze_arguments(spell_out_levels(call), inputs, env, NROW(value))

@@ -78,7 +78,7 @@ leaf_columns <- function(leaf, blueprint, space) {
     columns = columns,
     predictor = position[columns],
     predictors = predictors[chosen],
-    names = blueprint$column_names[columns]
+    names = (blueprint$column_names %||% predictors)[columns]
   )
   if (leaf$type == "lookup") {
     input$ids <- match(space$id_levels[[leaf$columns]], rownames(leaf$K))

@@ -22,7 +22,8 @@ kernel matrix is singular at \code{lambda = 0}, they are those of its pseudoinve
 \item \code{"fixed"}: \eqn{b}, for the intercept and the \code{fixed} terms, with \code{NA} for aliased ones. The
 intercept goes with the kernel as fitted, so with centred predictors.
 \item \code{"primal"}: \eqn{b}, then a coefficient for each of the kernel's explicit features. For
-linear kernels they are in the columns' own units, as \code{\link[=lm]{lm()}} gives them.
+linear kernels they are in the columns' own units, as \code{\link[=lm]{lm()}} gives them. This is the
+default for a primal fit to shards, which has no rows for dual coefficients.
 }}
 
 \item{...}{Must be empty.}

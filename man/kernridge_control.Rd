@@ -18,8 +18,8 @@ kernridge_control(
 containers and cluster jobs.}
 
 \item{memory}{A number of bytes: the budget for the large matrices, beyond the data
-themselves. The default is 80\% of the memory that is free. A request that cannot fit is
-refused before anything is allocated.}
+themselves. The default is 80\% of the memory that is free to this process. A request that
+cannot fit is refused before anything is allocated; see \link{kernridge-limits}.}
 
 \item{tolerance}{A number: the relative residual to which the dual and iterative solvers solve
 their linear system.}

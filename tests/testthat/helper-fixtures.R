@@ -10,14 +10,31 @@ example_fits <- function() {
   with_rows <- function(fit, newdata = cars[1:4, ]) list(fit = fit, newdata = newdata)
   list(
     dual = with_rows(kernridge(log(mpg) ~ poly(wt, 2) + cyl, cars, smooth, 0.1, fixed = ~am)),
-    iterative = with_rows(kernridge(cbind(mpg, qsec) ~ wt, cars, smooth, 0.1, solver = "iterative")),
+    iterative = with_rows(kernridge(
+      cbind(mpg, qsec) ~ wt,
+      cars,
+      smooth,
+      0.1,
+      solver = "iterative"
+    )),
     primal = with_rows(kernridge(mpg ~ wt + hp, cars, kernel_polynomial(), weights = cars$gear)),
     nystrom = with_rows(
       kernridge(mpg ~ wt + hp, cars, smooth, 0.1, control = kernridge_control(centers = 8))
     ),
-    singular = with_rows(kernridge(mpg ~ wt + I(2 * wt), cars, kernel_linear(), 0, solver = "dual")),
+    singular = with_rows(kernridge(
+      mpg ~ wt + I(2 * wt),
+      cars,
+      kernel_linear(),
+      0,
+      solver = "dual"
+    )),
     sparse = with_rows(kernridge(sparse, cars$mpg, kernel_rbf(20), 0.1), sparse[1:4, ]),
-    lookup = with_rows(kernridge(mpg ~ carb + wt, cars, kernel_lookup(kinship, "carb") + smooth, 1)),
+    lookup = with_rows(kernridge(
+      mpg ~ carb + wt,
+      cars,
+      kernel_lookup(kinship, "carb") + smooth,
+      1
+    )),
     precomputed = with_rows(kernridge(gram, cars$mpg, kernel_precomputed(), 1), gram[1:4, ]),
     default = with_rows(kernridge(mpg ~ wt + hp + disp + cyl, cars)),
     classifier = with_rows(kernridge(cyl ~ wt + hp, cars, smooth, 0.1)),

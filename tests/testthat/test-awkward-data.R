@@ -5,13 +5,18 @@ plain <- data.frame(data$x, f = rep_len(c("a", "b", "c"), 40L), y = data$y)
 
 # With a given kernel and with the default one.
 at <- function(rows, new = rows[1:5, ], formula = y ~ .) {
-  c(predict(kernridge(formula, rows, kernel_matern(2), 0.1), new), predict(kernridge(formula, rows), new))
+  c(
+    predict(kernridge(formula, rows, kernel_matern(2), 0.1), new),
+    predict(kernridge(formula, rows), new)
+  )
 }
 expected <- at(plain)
 expect_unchanged <- function(...) expect_close(at(...), expected, "tuned", sd(plain$y))
 
 test_that("containers and column classes do not change the fit", {
-  for (package in c("tibble", "data.table", "haven", "bit64")) skip_if_not_installed(package)
+  for (package in c("tibble", "data.table", "haven", "bit64")) {
+    skip_if_not_installed(package)
+  }
   expect_unchanged(tibble::as_tibble(plain))
   expect_unchanged(data.table::as.data.table(plain))
   expect_unchanged(transform(plain, x1 = haven::labelled(x1, c(none = 0)), y = haven::labelled(y)))
@@ -56,7 +61,9 @@ test_that("unusable data is refused with its column and cause", {
 
 test_that("a value that factor() has no level for is refused", {
   for (term in c(
-    "factor(cyl, labels = 1:3)", "factor(cyl, c(4, 6, 8))", "relevel(factor(cyl, c(4, 6, 8)), 2)"
+    "factor(cyl, labels = 1:3)",
+    "factor(cyl, c(4, 6, 8))",
+    "relevel(factor(cyl, c(4, 6, 8)), 2)"
   )) {
     fit <- kernridge(reformulate(term, "mpg"), mtcars, kernel_linear(), 0)
     expect_close(predict(fit, data.frame(cyl = c(8, NA))), c(15.1, NA))
@@ -69,10 +76,23 @@ test_that("a value that factor() has no level for is refused", {
 
 for (size in c(1e300, 1e-300)) {
   test_that(paste("values near", size, "give the same fit in other units"), {
-    kernels <- list(kernel_matern(), kernel_linear(), kernel_polynomial(), kernel_cosine(), kernel_tanimoto(), NULL)
+    kernels <- list(
+      kernel_matern(),
+      kernel_linear(),
+      kernel_polynomial(),
+      kernel_cosine(),
+      kernel_tanimoto(),
+      NULL
+    )
     for (kernel in kernels) {
       results <- function(x = 1, y = 1, fixed = 1, w = 1) {
-        fit <- kernridge(x * data$x, y * data$y, kernel, weights = w * data$w, fixed = fixed * data$trend)
+        fit <- kernridge(
+          x * data$x,
+          y * data$y,
+          kernel,
+          weights = w * data$w,
+          fixed = fixed * data$trend
+        )
         limits <- predict(fit, x * data$z, fixed = fixed * data$new_trend, interval = "prediction")
         c(limits, confint(fit)[2L, ] * fixed) / y
       }

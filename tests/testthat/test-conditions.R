@@ -1,3 +1,8 @@
+test_that("a template that is broken in the source is one line", {
+  expect_error(abort("One
+    line."), "^One line.$")
+})
+
 test_that("conditions carry the package's classes and extra fields", {
   error <- expect_error(abort("No.", size = 3, class = "special"), class = "kernridge_error")
   expect_s3_class(error, "special")

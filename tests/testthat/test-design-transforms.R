@@ -1,3 +1,10 @@
+test_that("relevel() replays on rows that lack its reference level", {
+  data <- mixed_data()
+  for (formula in c(y ~ relevel(f, "b"), y ~ relevel(factor(g), "v"))) {
+    expect_replays(design_from_formula(formula, data, fixed = formula[-2L]), data, 1:4)
+  }
+})
+
 test_that("transforms give a row the same value alone as in training", {
   data <- mixed_data()
   knots <- c(-0.5, 0.5)

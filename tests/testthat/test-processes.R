@@ -2,14 +2,20 @@
 
 data <- regression_data(700L)
 expected <- direct_predictions(
-  direct_gaussian(data$x), data$y, 0.1, direct_gaussian(data$z, data$x)
+  direct_gaussian(data$x),
+  data$y,
+  0.1,
+  direct_gaussian(data$z, data$x)
 )
 
 # Self-contained, so that another process can run it.
 next_fit <- function(data) {
   control <- kernridge::kernridge_control(threads = 2)
   kernel <- kernridge::kernel_rbf(1)
-  predict(kernridge::kernridge(data$x, data$y, kernel, 0.1, scale = FALSE, control = control), data$z)
+  predict(
+    kernridge::kernridge(data$x, data$y, kernel, 0.1, scale = FALSE, control = control),
+    data$z
+  )
 }
 environment(next_fit) <- globalenv()
 
@@ -56,7 +62,9 @@ test_that("each long phase can be interrupted, and the next fit is right", {
       function(code) tryCatch(eval(code, globalenv()), interrupt = function(condition) "stopped"),
       list(long_phases[[phase]])
     )
-    while (work() - start < 1 && session$poll_process(20L) != "ready") next
+    while (work() - start < 1 && session$poll_process(20L) != "ready") {
+      next
+    }
     start <- work()
     session$interrupt()
     session$poll_process(60000L)
@@ -72,7 +80,9 @@ test_that("an error in a user's kernel reaches the user, and the next fit is rig
     calls$left <- 12L
     failing <- kernel_function(function(x, z) {
       calls$left <- calls$left - 1L
-      if (calls$left < 0L) stop(errorCondition("My kernel failed.", class = "my_error"))
+      if (calls$left < 0L) {
+        stop(errorCondition("My kernel failed.", class = "my_error"))
+      }
       x %*% t(z)
     })
     expect_error(fit_by(solver, data$x, data$y, failing + kernel_rbf(1), 0.1), class = "my_error")
@@ -94,11 +104,19 @@ test_that("a failed allocation is an error, frees its memory, and the next fit i
     next_fit(data)
     before <- size()
     failures <- c(
-      failure(fit(0.1, solver = "dual")), failure(fit(solver = "dual")),
+      failure(fit(0.1, solver = "dual")),
+      failure(fit(solver = "dual")),
       failure(kernel_matrix(kernel_rbf(1), x, control = control))
     )
     gc()
-    list(failures = failures, kept = size() - before, predictions = next_fit(data))
+    # Without a budget, the limit is noticed beforehand.
+    refusal <- tryCatch(kernel_matrix(kernel_rbf(1), x[1:16000, ]), error = conditionMessage)
+    list(
+      failures = failures,
+      refusal = refusal,
+      kept = size() - before,
+      predictions = next_fit(data)
+    )
   }
   file <- withr::local_tempfile()
   saveRDS(list(`environment<-`(job, globalenv()), data, next_fit), file)
@@ -108,6 +126,7 @@ test_that("a failed allocation is an error, frees its memory, and the next fit i
   expect_identical(system(paste("ulimit -v 2000000 &&", paste(command, collapse = " "))), 0L)
   result <- readRDS(file)
   expect_identical(result$failures, rep("kernridge_error_memory", 3L))
+  expect_match(result$refusal, "needs 2 GB")
   expect_lt(result$kept, 1e8)
   expect_close(result$predictions, expected)
 })

@@ -29,7 +29,11 @@ damage <- function(part, depth = 0L) {
   }
   if (is.list(part) && length(part) > 0L && (depth == 0L || runif(1L) < 0.9)) {
     bare <- unclass(part)
-    i <- sample.int(length(bare), 1L, prob = sqrt(vapply(bare, function(x) 1 + length(unlist(x)), 0)))
+    i <- sample.int(
+      length(bare),
+      1L,
+      prob = sqrt(vapply(bare, function(x) 1 + length(unlist(x)), 0))
+    )
     bare[i] <- list(damage(bare[[i]], depth + 1L))
     return(`oldClass<-`(bare, oldClass(part)))
   }
@@ -70,8 +74,8 @@ test_that("a fit is about as large as its input, even beside a large object", {
   fit_beside <- function(make_kernel) {
     large <- runif(1e6) # nolint: object_usage_linter.
     bend <- function(x) asinh(x)
-    kernel <- make_kernel(function(x, z = diag(10L)) bend(x) %*% t(bend(z)))
-    fit <- kernridge(y ~ . + bend(x1) - x1, rows, kernel, 0.1, fixed = ~ log(abs(y)) - log(abs(y)))
+    kernel <- make_kernel(function(x, z = diag(ncol(x))) bend(x) %*% t(bend(z)))
+    fit <- kernridge(y ~ . + bend(x1) - x1, rows, kernel, 0.1, fixed = ~ bend(x2))
     predict(fit, rows[1:2, ], se.fit = TRUE) # Its factor must not end up in the fit.
     fit
   }
@@ -82,10 +86,10 @@ test_that("a fit is about as large as its input, even beside a large object", {
 
 test_that("a fit to 100,000 sparse columns is about as large as its input", {
   withr::local_seed(1L)
-  x <- Matrix::rsparsematrix(500L, 1e5, nnz = 2e4)
+  x <- Matrix::rsparsematrix(500L, 1e5, nnz = 2e5)
   for (names in list(NULL, paste0("word", 1:1e5))) {
     colnames(x) <- names
     fit <- kernridge(x, rnorm(500L), kernel_rbf(300), 1)
-    expect_lt(saved_size(fit), 2.5 * saved_size(x))
+    expect_lt(saved_size(fit), 2 * saved_size(x))
   }
 })

@@ -59,6 +59,20 @@ for (name in names(kernels)) {
   })
 }
 
+test_that("a bootstrap sample is tuned about as well as its distinct rows", {
+  test <- regression_data(300L, seed = 2L)
+  for (n in c(150L, 900L)) {
+    data <- regression_data(n)
+    rows <- withr::with_seed(1L, sample(n, replace = TRUE))
+    for (kernel in kernels[c("shared", "ard")]) {
+      error <- function(rows) {
+        mean((predict(kernridge(data$x[rows, ], data$y[rows], kernel), test$x) - test$y)^2)
+      }
+      expect_lt(error(rows), 1.25 * error(unique(rows)))
+    }
+  }
+})
+
 test_that("the search ends at an optimum of the direct criterion", {
   h <- matrix(1, 70L)
   for (select in c("reml", "loo", "gcv")) {

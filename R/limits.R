@@ -1,0 +1,107 @@
+#' Limits on size
+#'
+#' A request past a limit is refused before the work starts, with an error that says what was needed
+#' and what to do instead. Only memory limits the number of rows, up to R's 2,147,483,647 in one
+#' process; [kernridge_shards()] goes beyond that.
+#'
+#' # Counts
+#' | What | Most |
+#' |---|---|
+#' | Features for the primal solver | 20,000 |
+#' | Centres for the Nystrom solver | 20,000 |
+#' | Columns of `fixed` terms, with one for each level but the first | 5,000 |
+#' | Columns from one interaction | 10,000,000 |
+#' | Length scales that `ard = TRUE` estimates | 2,000 |
+#' | Degree of a polynomial kernel | 100 |
+#' | Terms when a product of sums of kernels is multiplied out | 1,000 |
+#'
+#' Columns and factor levels have no other limit. Sparse input stays sparse, and so do unordered
+#' factors once they have over 500 levels between them and make up most of the columns. An ordered
+#' factor takes a number for each row and level.
+#'
+#' # Where the method changes
+#' With the kernel and `lambda` given, `solver = "auto"` is exact up to 50,000 rows, and at any size
+#' in primal form. `solver = "iterative"` is exact at any size. Beyond 20,000 rows, the standard
+#' errors and leverage of a dual or iterative fit come from a low-rank model, and a message says so.
+#'
+#' # Memory
+#' The budget is `memory` in [kernridge_control()], or else 80% of what is free. On Linux, that
+#' respects a container's limit and `ulimit -v`. Besides the data, n rows need at least:
+#'
+#' | Job | Bytes |
+#' |---|---|
+#' | `solver = "dual"` with `lambda` given | 4 n^2 |
+#' | `solver = "dual"` choosing `lambda` by REML or GCV | 12 n^2 |
+#' | the same by leave-one-out error or folds | 32 n^2 |
+#' | `solver = "iterative"` | a multiple of n |
+#' | m features or centres | 32 m^2 |
+#' | [kernel_matrix()] between n and m rows | 8 n m |
+#'
+#' A refusal, and an allocation that fails all the same, has the class `kernridge_error_memory`.
+#' Between calls, the package keeps the factors behind the standard errors of the last 8 fits, in
+#' at most 1 GiB unless the latest needs more by itself.
+#'
+#' # Values
+#' Responses, weights and scaled predictors may be as large as 1e300 or as small as 1e-300. Under
+#' `scale = FALSE`, linear and polynomial kernels need their largest column between 1e-150 and 1e150.
+#'
+#' @name kernridge-limits
+#' @examples
+#' small <- kernridge_control(memory = 1e5)
+#' try(kernridge(depth ~ lat + long, quakes, kernel_rbf(1), 0.1, solver = "dual", control = small))
+NULL
+
+max_fixed_columns <- 5000L
+
+# What the solver would refuse is refused before the kernel is tuned.
+check_solver_size <- function(settings, n, run) {
+  if (settings$solver == "dual") {
+    searches <- length(settings$lambda) != 1L || !is.null(settings$select)
+    bytes <- if (searches) dual_path_bytes(n, settings$select %||% "reml") else 4 * as.double(n)^2
+    check_dual_memory(bytes, n, run)
+  }
+  if (!is.null(run$centers)) {
+    check_center_count(
+      if (is.null(dim(run$centers))) min(n, run$centers) else nrow(run$centers),
+      run
+    )
+  }
+}
+
+check_center_count <- function(count, run) {
+  if (count > max_features) {
+    abort(
+      "{.arg centers} has {format_count(count)}, and the limit is {format_count(max_features)}."
+    )
+  }
+  job <- paste("The Nystrom solver with", format_count(count), "centres")
+  check_memory(feature_bytes(count), run, job, "Use fewer `centers`.")
+}
+
+check_fixed_width <- function(layout) {
+  count <- length(layout$names)
+  if (count > max_fixed_columns) {
+    abort(c(
+      "{.arg fixed} has {format_count(count)} columns, and the limit is
+       {format_count(max_fixed_columns)}.",
+      i = "The widest term is {.field {layout$predictors[[which.max(tabulate(layout$predictor))]]}}.
+       Make it one of the kernel's predictors."
+    ))
+  }
+}
+
+# Factors and interactions can be far larger encoded than as they were given.
+check_encoded_size <- function(layout, names, n) {
+  widest <- which.max(layout$widths)
+  check_memory(
+    24 * as.double(n) * length(layout$names),
+    list(),
+    paste(
+      "Encoding the",
+      format_count(layout$widths[[widest]]),
+      "columns of",
+      names[[layout$sources[[widest]]]]
+    ),
+    "Give it fewer levels, or make it a number or an unordered factor."
+  )
+}
