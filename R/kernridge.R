@@ -48,7 +48,8 @@
 #' @param scale `TRUE` or `FALSE`: whether to standardise numeric predictors.
 #' @param select A string naming what tuning minimises: `"reml"` (restricted likelihood), `"loo"`
 #'   (exact leave-one-out error), `"gcv"` (generalised cross-validation) or `"cv"` (error on
-#'   `folds`).
+#'   `folds`). A [classifier][kernridge_classifier] has its own versions of these, and defaults to
+#'   `"loo"`.
 #' @param folds A whole number of random folds, or a vector with a fold label for each row, which
 #'   is looked up as `weights` is. Giving it implies `select = "cv"`.
 #' @param solver A string; see Solvers.

@@ -240,7 +240,8 @@ rows_in_use <- function(parts, n, na_action) {
 # The encoded rows that count, or NULL. `used` comes from rows_in_use().
 encode_used <- function(used, blueprint) {
   parts <- used$parts
-  weights <- row_arguments(list(weights = parts$weights$values[[1L]]), used$n)$weights
+  weights <- parts$weights$values[[1L]]
+  weights <- if (!is.null(weights)) as.double(unclass(weights))
   if (used$n == 0L || (!is.null(weights) && all(weights == 0))) {
     return(NULL)
   }

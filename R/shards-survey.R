@@ -91,11 +91,12 @@ check_usable_values <- function(specs, values, table, used) {
     spec <- specs[[part]]
     final <- Filter(function(call) is_elementwise(call, table$columns, spec$env), spec$calls)
     own <- values[[part]][c(spec$names, vapply(final, deparse_label, ""))]
-    for (name in names(Filter(is.numeric, own))) {
+    for (name in names(own)) {
       x <- unclass(own[[name]])
-      if (part == "weights") {
-        check_weights(c(1, x[used]))
-      } else if (!all_finite(x) && any(is.infinite(x) & used)) {
+      if (part == "weights" && any(used)) {
+        weights <- row_arguments(list(weights = own[[name]]), table$n)$weights
+        check_weights(c(1, weights[used])) # One shard's weights may all be zero.
+      } else if (is.double(x) && !all_finite(x) && any(is.infinite(x) & used)) {
         abort_not_finite(NULL, NULL, take_column_rows(own[name], used))
       }
     }

@@ -78,7 +78,8 @@ means \code{FALSE}.}
 
 \item{select}{A string naming what tuning minimises: \code{"reml"} (restricted likelihood), \code{"loo"}
 (exact leave-one-out error), \code{"gcv"} (generalised cross-validation) or \code{"cv"} (error on
-\code{folds}).}
+\code{folds}). A \link[=kernridge_classifier]{classifier} has its own versions of these, and defaults to
+\code{"loo"}.}
 
 \item{folds}{A whole number of random folds, or a vector with a fold label for each row, which
 is looked up as \code{weights} is. Giving it implies \code{select = "cv"}.}
