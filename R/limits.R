@@ -41,6 +41,9 @@
 #' Between calls, the package keeps the factors behind the standard errors of the last 8 fits, in
 #' at most 1 GiB unless the latest needs more by itself.
 #'
+#' A saved fit is as large as its input, plus a few numbers for each row and column, and m^2 for
+#' m features or centres.
+#'
 #' # Values
 #' Responses, weights and scaled predictors may be as large as 1e300 or as small as 1e-300. Under
 #' `scale = FALSE`, linear and polynomial kernels need their largest column between 1e-150 and 1e150.

@@ -48,6 +48,9 @@ respects a container's limit and \code{ulimit -v}. Besides the data, n rows need
 A refusal, and an allocation that fails all the same, has the class \code{kernridge_error_memory}.
 Between calls, the package keeps the factors behind the standard errors of the last 8 fits, in
 at most 1 GiB unless the latest needs more by itself.
+
+A saved fit is as large as its input, plus a few numbers for each row and column, and m^2 for
+m features or centres.
 }
 
 \section{Values}{

@@ -1,5 +1,5 @@
 # One column of each ordinary type, with every combination of levels present.
-mixed_data <- function(n = 120) {
+typed_data <- function(n = 120) {
   withr::local_seed(1)
   data.frame(
     y = rnorm(n), x = rnorm(n), z = runif(n, 1, 2), w = sample(9L, n, replace = TRUE),

@@ -11,7 +11,7 @@ fit_inside_function <- function(data) {
 }
 
 test_that("a design keeps what its formula names and nothing else", {
-  data <- mixed_data()
+  data <- typed_data()
   design <- fit_inside_function(data)
   saved <- serialize(design, NULL)
   expect_lt(length(saved), 5e4)
@@ -20,7 +20,7 @@ test_that("a design keeps what its formula names and nothing else", {
 })
 
 test_that("later changes to a constant do not change a design", {
-  data <- mixed_data()
+  data <- typed_data()
   k <- 2
   design <- design_from_formula(y ~ I(x^k), data)
   k <- 3
@@ -33,9 +33,9 @@ test_that("global functions travel with the design", {
   withr::defer(rm("kernridge_test_f", "kernridge_test_k", envir = globalenv()))
   evalq(kernridge_test_k <- 2, globalenv())
   evalq(kernridge_test_f <- function(v) v * kernridge_test_k, globalenv())
-  design <- design_from_formula(y ~ kernridge_test_f(x), mixed_data())
+  design <- design_from_formula(y ~ kernridge_test_f(x), typed_data())
   evalq(kernridge_test_f <- kernridge_test_k <- NULL, globalenv())
-  expect_replays(unserialize(serialize(design, NULL)), mixed_data())
+  expect_replays(unserialize(serialize(design, NULL)), typed_data())
 })
 
 test_that("variables from the environment must come with new data", {

@@ -12,7 +12,7 @@ random_formulas <- function(count) {
 }
 
 test_that("the kernel's columns span the space of lm()", {
-  data <- mixed_data(300)
+  data <- typed_data(300)
   chosen <- c(
     y ~ ., y ~ . - 1, y ~ .^2, y ~ l - 1, y ~ o - 1, y ~ x:l, y ~ x:o, y ~ f / x, y ~ l * o * f,
     y ~ x:z + x:f, y ~ x:z + x:o, y ~ . - z + z:f, y ~ z:f + f:o + g:f:o, y ~ 1
@@ -25,7 +25,7 @@ test_that("the kernel's columns span the space of lm()", {
 })
 
 test_that("fixed terms are the columns of model.matrix()", {
-  data <- mixed_data()
+  data <- typed_data()
   contrasts(data$f) <- contr.sum(3)
   for (formula in random_formulas(60)) {
     design <- design_from_formula(y ~ 1, data, fixed = formula[-2])
@@ -36,7 +36,7 @@ test_that("fixed terms are the columns of model.matrix()", {
 })
 
 test_that("columns have names, kinds and predictors", {
-  design <- design_from_formula(y ~ f + o + l + poly(x, 2) + z:l + z, mixed_data())
+  design <- design_from_formula(y ~ f + o + l + poly(x, 2) + z:l + z, typed_data())
   blueprint <- design$blueprint
   expect_identical(blueprint$predictors, c("f", "o", "l", "poly(x, 2)", "z", "l:z"))
   expect_identical(blueprint$column_predictor, rep(1:6, c(3, 2, 1, 2, 1, 1)))

@@ -1,5 +1,5 @@
 test_that("the stored model gives the training rows again, without running user code", {
-  data <- mixed_data()
+  data <- typed_data()
   data$x[3] <- NA
   noisy <- function(v) v + runif(length(v))
   design <- design_from_formula(y ~ noisy(x) + f * o + offset(z), data, fixed = ~g)
@@ -7,7 +7,7 @@ test_that("the stored model gives the training rows again, without running user 
 })
 
 test_that("model_variables() are new data for the training rows", {
-  data <- mixed_data()
+  data <- typed_data()
   data$x[3] <- NA
   designs <- list(
     design_from_formula(y ~ log(z) + f + x:o + offset(w), data, fixed = ~ g + x),
@@ -24,7 +24,7 @@ test_that("model_variables() are new data for the training rows", {
 })
 
 test_that("new data may differ in order, storage and level order", {
-  data <- mixed_data()
+  data <- typed_data()
   design <- design_from_formula(y ~ ., data)
   new <- transform(rev(data), f = factor(f, c("c", "z", "b", "a")), o = as.character(o), w = w + 0)
   expect_identical(encode_new(design$blueprint, new)$x, design$x)
@@ -37,7 +37,7 @@ test_that("new data may differ in order, storage and level order", {
 })
 
 test_that("bad new data are refused by name", {
-  data <- mixed_data()
+  data <- typed_data()
   blueprint <- design_from_formula(y ~ ., data)$blueprint
   x <- data$x
   expect_refusal(encode_new(blueprint, data[-2]), "missing 1 column: x")

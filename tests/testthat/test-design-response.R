@@ -1,5 +1,5 @@
 test_that("a numeric response is a matrix, with names when there are several", {
-  data <- mixed_data()
+  data <- typed_data()
   expect_identical(design_from_formula(w ~ x + offset(z), data)$y, matrix(data$w + 0))
   design <- design_from_formula(cbind(y, log(z)) ~ ., data)
   expect_identical(design$y, cbind(y = data$y, `log(z)` = log(data$z)))
@@ -9,7 +9,7 @@ test_that("a numeric response is a matrix, with names when there are several", {
 })
 
 test_that("a categorical response is a factor of the levels that occur", {
-  data <- mixed_data()
+  data <- typed_data()
   design <- design_from_formula(f ~ x, data, list(subset = quote(f != "a")))
   expect_identical(design$y, droplevels(data$f[data$f != "a"]))
   new <- encode_response(design$blueprint, list(f = c("c", NA)))
@@ -19,7 +19,7 @@ test_that("a categorical response is a factor of the levels that occur", {
 })
 
 test_that("a transformed response is replayed", {
-  data <- mixed_data()
+  data <- typed_data()
   design <- design_from_formula(scale(y) ~ x, data)
   expect_equal(encode_response(design$blueprint, data[5, ]), design$y[5, , drop = FALSE])
   expect_refusal(encode_response(design$blueprint, data[-1]), "missing 1 column: y")

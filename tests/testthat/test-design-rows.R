@@ -1,5 +1,5 @@
 gappy_data <- function() {
-  data <- mixed_data(30)
+  data <- typed_data(30)
   data$x[c(2, 9)] <- c(NA, NaN)
   data$f[4] <- NA
   data$y[20] <- NA
@@ -24,7 +24,7 @@ test_that("subset, weights and missing values select the rows that lm() does", {
 })
 
 test_that("nothing is recorded when every row is kept", {
-  design <- design_from_formula(y ~ x, mixed_data(), list(subset = TRUE, folds = 5))
+  design <- design_from_formula(y ~ x, typed_data(), list(subset = TRUE, folds = 5))
   expect_null(c(design$rows, design$row_names, design$na.action, design$weights))
   expect_identical(design$folds, 5)
   named <- design_from_formula(mpg ~ wt, mtcars, list(subset = c("Valiant", "Fiat 128")))
@@ -34,7 +34,7 @@ test_that("nothing is recorded when every row is kept", {
 test_that("weights are found in the caller's frame as a last resort", {
   formula <- y ~ x
   wrapper <- function(weights) {
-    design_from_formula(formula, mixed_data(3), list(weights = quote(weights)), environment())
+    design_from_formula(formula, typed_data(3), list(weights = quote(weights)), environment())
   }
   expect_identical(wrapper(1:3)$weights, c(1, 2, 3))
 })

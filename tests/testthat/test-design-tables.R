@@ -11,7 +11,7 @@ test_that("a clean matrix is not copied", {
 
 test_that("every container gives the same columns", {
   skip_if_not_installed("data.table")
-  data <- mixed_data()[1:4]
+  data <- typed_data()[1:4]
   expected <- design_from_formula(y ~ ., data)$x
   for (convert in c(as.matrix, as.list, data.table::as.data.table, tibble::as_tibble)) {
     design <- design_from_formula(y ~ ., convert(data))
@@ -48,7 +48,7 @@ test_that("a bare vector is one row, or the one column", {
   expect_equal(encode_new(design_from_xy(1:3, 1:3)$blueprint, 4:5)$n, 2)
   text <- design_from_xy(c("a", "b"), 1:2)$blueprint
   expect_equal(encode_new(text, "b")$x, cbind(x1a = 0, x1b = 1))
-  expect_equal(encode_new(design_from_formula(y ~ log(z), mixed_data())$blueprint, 1:4)$n, 4)
+  expect_equal(encode_new(design_from_formula(y ~ log(z), typed_data())$blueprint, 1:4)$n, 4)
 })
 
 test_that("repeated column names must come in the same order", {

@@ -1,12 +1,12 @@
 test_that("`.` leaves out the response, the fixed terms and the folds, but not the weights", {
   extras <- list(weights = quote(w), folds = quote(g))
-  design <- design_from_formula(log(z) ~ . - o, mixed_data(), extras, fixed = ~ f + I(x^2))
+  design <- design_from_formula(log(z) ~ . - o, typed_data(), extras, fixed = ~ f + I(x^2))
   expect_identical(design$blueprint$predictors, c("y", "w", "l"))
-  expect_identical(dim(design_from_formula(y ~ . + 1, mixed_data()["y"])$x), c(120L, 0L))
+  expect_identical(dim(design_from_formula(y ~ . + 1, typed_data()["y"])$x), c(120L, 0L))
 })
 
 test_that("a removed column is not needed, but must exist", {
-  data <- transform(mixed_data()[1:3], id = NA)
+  data <- transform(typed_data()[1:3], id = NA)
   design <- design_from_formula(y ~ . - id, data)
   expect_replays(design, data[c("z", "x")])
   expect_refusal(design_from_formula(y ~ . - idd, data), "Can't find idd")
@@ -35,12 +35,12 @@ test_that("`.` works where terms() gives out", {
 })
 
 test_that("the reported formula can be updated", {
-  formula <- design_from_formula(y ~ ., mixed_data()[1:4])$blueprint$formula
+  formula <- design_from_formula(y ~ ., typed_data()[1:4])$blueprint$formula
   expect_identical(deparse(update(formula, . ~ . - z)), "y ~ x + w")
 })
 
 test_that("bad formulas are refused", {
-  data <- mixed_data()
+  data <- typed_data()
   expect_refusal(design_from_formula(~x, data), "with a response")
   expect_refusal(design_from_formula(y ~ x, data, fixed = y ~ z), "one-sided")
   expect_refusal(design_from_formula(y ~ x^z, data), "not valid")

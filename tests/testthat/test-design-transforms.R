@@ -1,12 +1,12 @@
 test_that("relevel() replays on rows that lack its reference level", {
-  data <- mixed_data()
+  data <- typed_data()
   for (formula in c(y ~ relevel(f, "b"), y ~ relevel(factor(g), "v"))) {
     expect_replays(design_from_formula(formula, data, fixed = formula[-2L]), data, 1:4)
   }
 })
 
 test_that("transforms give a row the same value alone as in training", {
-  data <- mixed_data()
+  data <- typed_data()
   knots <- c(-0.5, 0.5)
   terms <- c(
     "log(z)", "poly(x, 3)", "poly(x, z, degree = 2)", "scale(x)", "base::scale(x, TRUE, FALSE)",
@@ -23,7 +23,7 @@ test_that("transforms give a row the same value alone as in training", {
 })
 
 test_that("a transform that needs the other rows fits but does not predict", {
-  data <- mixed_data()
+  data <- typed_data()
   centre <- function(v) v - mean(v)
   clip <- function(v) pmin(v, quantile(v, 0.99))
   terms <- c(
@@ -38,13 +38,13 @@ test_that("a transform that needs the other rows fits but does not predict", {
 })
 
 test_that("transforms see a new column as it was in training", {
-  data <- transform(mixed_data(), w = w * 100000L)
+  data <- transform(typed_data(), w = w * 100000L)
   design <- design_from_formula(y ~ as.numeric(f) + factor(w) + nchar(g), data)
   expect_replays(design, transform(data, f = as.character(f), w = w + 0, g = factor(g)))
 })
 
 test_that("missing inputs give incomplete rows, unless the transform fills them in", {
-  data <- mixed_data()
+  data <- typed_data()
   design <- design_from_formula(y ~ splines::ns(x, 3) + ifelse(is.na(z), 0, z), data)
   expect_false(encode_new(design$blueprint, list(x = NA, z = 1))$complete)
   expect_identical(encode_new(design$blueprint, list(x = c(NA, 0), z = c(1, NA)))$complete, 1:2 > 1)
@@ -52,7 +52,7 @@ test_that("missing inputs give incomplete rows, unless the transform fills them 
 })
 
 test_that("a failing transform is named", {
-  data <- mixed_data()
+  data <- typed_data()
   expect_refusal(design_from_formula(y ~ log(g), data), "Can't compute `log\\(g\\)`")
   expect_refusal(design_from_formula(y ~ log(absent), data), "absent")
   expect_refusal(design_from_formula(y ~ diff(x), data), "diff\\(x\\) has 119 rows")

@@ -84,12 +84,12 @@ test_that("a fit is about as large as its input, even beside a large object", {
   }
 })
 
-test_that("a fit to 100,000 sparse columns is about as large as its input", {
+test_that("a fit to 100,000 sparse columns is its input, with a mean and spread for each", {
   withr::local_seed(1L)
   x <- Matrix::rsparsematrix(500L, 1e5, nnz = 2e5)
   for (names in list(NULL, paste0("word", 1:1e5))) {
     colnames(x) <- names
     fit <- kernridge(x, rnorm(500L), kernel_rbf(300), 1)
-    expect_lt(saved_size(fit), 2 * saved_size(x))
+    expect_lt(saved_size(fit), saved_size(x) + 16 * ncol(x))
   }
 })

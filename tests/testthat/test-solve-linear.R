@@ -15,7 +15,7 @@ formulas <- list(
 
 for (solver in c(exact_solvers, "primal", "auto")) {
   test_that(paste("fits, errors and diagnostics equal those of lm() by", solver), {
-    data <- mixed_data()
+    data <- typed_data()
     new <- transform(data[1:8, ], x = x + 1, z = 2 * z)
     for (formula in formulas) {
       label <- deparse(formula)
@@ -71,7 +71,7 @@ test_that("the primal solver is as accurate as lm() on longley", {
 })
 
 test_that("columns of very different sizes are all fitted, as by lm()", {
-  data <- transform(mixed_data(), x = 1e8 * x, z = 1e-6 * z)
+  data <- transform(typed_data(), x = 1e8 * x, z = 1e-6 * z)
   for (solver in c("auto", "primal")) {
     fit <- kernridge(y ~ x + z + w, data, kernel_linear(), 0, scale = FALSE, solver = solver)
     expect_close(fitted(fit), fitted(lm(y ~ x + z + w, data)), label = solver)
@@ -79,7 +79,7 @@ test_that("columns of very different sizes are all fitted, as by lm()", {
 })
 
 test_that("fixed terms have the estimates and intervals of lm() when the kernel adds nothing", {
-  data <- transform(mixed_data(), twice = 2 * x)
+  data <- transform(typed_data(), twice = 2 * x)
   model <- lm(y ~ x + twice + f + o, data, weights = w)
   fit <- kernridge(y ~ z, data, kernel_rbf(1), 1e13, fixed = ~ x + twice + f + o, weights = w)
   expect_equal(coef(fit, "fixed"), coef(model), tolerance = tolerances$derived)
