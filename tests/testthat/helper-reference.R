@@ -67,6 +67,16 @@ direct_predictions <- function(k, y, lambda, new_k) {
   drop(b + new_k %*% (solved[, 2L] - b * solved[, 1L]))
 }
 
+# Predictions from explicit features by singular values, which stays accurate down to lambda = 0.
+direct_ridge <- function(features, y, lambda, h, w, new_features, new_h) {
+  beyond <- function(a) if (ncol(h) > 0L) qr.resid(qr(sqrt(w) * h), sqrt(w) * a) else sqrt(w) * a
+  parts <- svd(beyond(features))
+  shrunk <- ifelse(parts$d > 1e-11 * parts$d[[1L]], parts$d / (parts$d^2 + lambda), 0)
+  beta <- parts$v %*% (shrunk * crossprod(parts$u, beyond(y)))
+  b <- if (ncol(h) > 0L) qr.coef(qr(sqrt(w) * h), sqrt(w) * (y - features %*% beta)) else numeric()
+  drop(new_features %*% beta + new_h %*% b)
+}
+
 # Each fold's residuals from a refit without it.
 direct_held_out <- function(k, y, lambda, h, w, folds = seq_along(y)) {
   errors <- y

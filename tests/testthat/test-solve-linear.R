@@ -88,6 +88,13 @@ test_that("fixed terms have the estimates and intervals of lm() when the kernel 
   expect_close(logLik(fit), logLik(model, REML = TRUE), "derived")
 })
 
+test_that("a model without fixed terms has no intervals for them", {
+  fit <- kernridge(mpg ~ wt - 1, mtcars, kernel_rbf(1), 1)
+  expect_identical(dim(confint(fit)), c(0L, 2L))
+  expect_identical(dim(vcov(fit)), c(0L, 0L))
+  expect_refusal(confint(fit, "wt"), "fixed terms")
+})
+
 test_that("primal coefficients of other kernels go with their features", {
   data <- regression_data(30L)
   for (case in kernel_cases[c("polynomial", "features", "finite_sum", "nested")]) {
