@@ -16,8 +16,12 @@
 #' update(fit, . ~ . - wt, lambda = 0.1)
 #' @importFrom stats update
 #' @export
-update.kernridge <- function(object, formula., ..., evaluate = TRUE) {
-  # nolint: object_name_linter.
+update.kernridge <- function(
+  object,
+  formula., # nolint: object_name_linter.
+  ...,
+  evaluate = TRUE
+) {
   check_flag(evaluate)
   call <- object$call
   if (!missing(formula.)) {

@@ -95,6 +95,7 @@ fit_regression <- function(design, settings, run, whole = NULL) {
 # Estimates what is unknown and solves the problem. Returns the `plan` and the `model`.
 learn <- function(state, space, units, settings, run) {
   problem <- state$problem
+  check_solver_size(settings, problem$n, run)
   choice <- list(
     select = settings$select %||% "reml",
     lambda = if (!is.null(settings$lambda)) settings$lambda / units$weight,
@@ -165,7 +166,8 @@ is_sharded <- function(fit) !is.null(fit[["shards"]])
 
 sample_note <- function(fit) {
   if (is_sharded(fit)) {
-    paste("a sample of", format_count(nrow(fit$fitted)), "of the", format_count(fit$n), "rows")
+    size <- sum(rep_len(is_counted(fit), nrow(fit$fitted)))
+    paste("a sample of", format_count(size), "of the", format_count(fit$n), "rows")
   }
 }
 

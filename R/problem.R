@@ -9,6 +9,9 @@
 #            argument. The rows above are then a sample, `n` counts all rows, and `fold_count` their
 #            folds. Each call reads all rows, so make few.
 
+# The `run` for work on the fixed terms, which are few beside the kernel's columns.
+one_thread <- list(threads = 1L)
+
 # `units` go in the fit, to take new rows in and results out.
 new_units <- function(fixed, y, weights, intercept) {
   weight <- if (is.null(weights)) 1 else mean(weights)
@@ -37,18 +40,17 @@ fixed_map <- function(fixed, intercept) {
 }
 
 rotation_map <- function(centred, center) {
-  decomposition <- qr(centred)
-  leading <- seq_len(decomposition$rank)
-  kept <- decomposition$pivot[leading]
+  upper <- triangulate(centred, one_thread, tolerance = 1e-7)
+  kept <- max.col(upper != 0, "first")
   rotation <- matrix(0, ncol(centred), length(kept))
   if (length(kept) > 0L) {
-    rotation[kept, ] <- backsolve(decomposition$qr, diag(length(kept)), length(kept))
+    rotation[kept, ] <- invert_upper(upper[, kept, drop = FALSE], one_thread)
   }
   list(center = center, rotation = rotation, kept = kept)
 }
 
 basis_rows <- function(fixed, units) {
-  (fixed - by_column(units$fixed$center, nrow(fixed))) %*% units$fixed$rotation
+  times(fixed - by_column(units$fixed$center, nrow(fixed)), units$fixed$rotation, one_thread)
 }
 
 # `rows` has x, fixed, y (less any offset), weights and folds.

@@ -58,7 +58,8 @@ merge_kind <- function(a, b, name) {
     abort(
       class = "kernridge_error_shard",
       c(
-        "Column {.field {name}} holds {b$type} in shard {b$shard}, but {a$type} in shard {a$shard}.",
+        "Column {.field {name}} holds {b$type} in shard {b$shard},
+        but {a$type} in shard {a$shard}.",
         i = "Have {.arg read} set the types, as {.code colClasses} does for {.fn read.csv}."
       )
     )
@@ -112,11 +113,11 @@ order_from_steps <- function(levels, steps, name) {
   while (length(levels) > 0L) {
     lowest <- setdiff(levels, steps[steps[, 1L] %in% levels, 2L])
     if (length(lowest) != 1L) {
-      unplaced <- utils::head(if (length(lowest) > 0L) lowest else levels, 5L)
+      levels <- utils::head(if (length(lowest) > 0L) lowest else levels, 5L)
       abort(
         class = "kernridge_error_shard",
         c(
-          "The shards don't settle the order of {.val {unplaced}} in column {.field {name}}.",
+          "The shards don't settle the order of {.val {levels}} in column {.field {name}}.",
           i = "Have {.arg read} give the ordered factor all of its levels."
         )
       )

@@ -57,8 +57,9 @@ portable_request <- function(request) {
 small_constants <- function(side, env) {
   names <- all.vars(side)
   sizes <- vapply(names, function(name) utils::object.size(find_variable(name, env)), 0)
-  calls <- formula_calls(side)
-  capture_environment(calls, env, names[sizes > max_surveyed_constant_bytes], list())
+  large <- names[sizes > max_surveyed_constant_bytes]
+  blanks <- stats::setNames(vector("list", length(large)), large)
+  capture_environment(formula_calls(side), env, NULL, blanks)
 }
 
 # The transforms on one side of a formula. A long sum is walked without recursion.

@@ -87,20 +87,22 @@ check_numeric_response <- function(values) {
 
 # Bad values are caught here, because in the sample they could no longer be traced to their shard.
 check_usable_values <- function(specs, values, table, used) {
-  for (part in intersect(c(model_parts, "weights"), names(specs))) {
-    spec <- specs[[part]]
-    final <- Filter(function(call) is_elementwise(call, table$columns, spec$env), spec$calls)
-    own <- values[[part]][c(spec$names, vapply(final, deparse_label, ""))]
-    for (name in names(own)) {
-      x <- unclass(own[[name]])
-      if (part == "weights" && any(used)) {
-        weights <- row_arguments(list(weights = own[[name]]), table$n)$weights
-        check_weights(c(1, weights[used])) # One shard's weights may all be zero.
-      } else if (is.double(x) && !all_finite(x) && any(is.infinite(x) & used)) {
-        abort_not_finite(NULL, NULL, take_column_rows(own[name], used))
-      }
+  for (part in intersect(model_parts, names(specs))) {
+    own <- Filter(is.double, settled_values(specs[[part]], values[[part]], table))
+    if (any(vapply(own, function(x) any(is.infinite(x) & used), NA))) {
+      abort_not_finite(NULL, NULL, take_column_rows(own, used))
     }
   }
+  for (weights in if (any(used)) settled_values(specs$weights, values$weights, table)) {
+    weights <- row_arguments(list(weights = weights), table$n)$weights
+    check_weights(c(1, weights[used])) # One shard's weights may all be zero.
+  }
+}
+
+# The local values that no other shard can change.
+settled_values <- function(spec, values, table) {
+  calls <- Filter(function(call) is_elementwise(call, table$columns, spec$env), spec$calls)
+  values[intersect(c(spec$names, vapply(calls, deparse_label, "")), names(values))]
 }
 
 # Every row draws a `key`. The sample keeps the rows with the least keys, for transforms; those of

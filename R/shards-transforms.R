@@ -19,11 +19,7 @@ summary_functions <- c(
 # the `call` with its arguments named, and the `nodes` needed. Otherwise NULL.
 as_summary <- function(call, env) {
   name <- call_name(call)
-  if (!name %in% summary_functions || length(call) < 2L) {
-    return(NULL)
-  }
-  own <- get(name, envir = asNamespace("stats"), mode = "function")
-  if (!identical(try_quietly(eval(call[[1L]], env)), own) && is.name(call[[1L]])) {
+  if (!name %in% summary_functions || is_masked(call, env)) {
     return(NULL)
   }
   template <- switch(
@@ -38,9 +34,14 @@ as_summary <- function(call, env) {
     return(NULL)
   }
   degree <- try_quietly(eval(call$degree %||% 1, env))
-  if (is.numeric(degree) && length(degree) == 1L && degree %in% 1:50) {
+  if (is.numeric(degree) && isTRUE(degree %in% 1:50)) {
     list(name = name, x = call$x, call = call, nodes = degree + 1)
   }
+}
+
+is_masked <- function(call, env) {
+  own <- get(call_name(call), envir = asNamespace("stats"), mode = "function")
+  is.name(call[[1L]]) && !identical(get0(call_name(call), env, mode = "function"), own)
 }
 
 find_summaries <- function(expr, env) {
@@ -57,17 +58,19 @@ summarised_distributions <- function(specs, table) {
   distributions <- list()
   for (spec in specs) {
     for (summary in unlist(lapply(spec$calls, find_summaries, spec$env), recursive = FALSE)) {
-      if (length(call_columns(list(summary$x), table$names)) == 0L) {
-        next
+      if (length(call_columns(list(summary$x), table$names)) > 0L) {
+        x <- try_quietly(eval(summary$x, table$columns, spec$env))
+        distributions[deparse_label(summary$call)] <- list(
+          if (has_moments(x, table$n)) new_distribution(as.double(x), summary$nodes)
+        )
       }
-      x <- try_quietly(eval(summary$x, table$columns, spec$env))
-      usable <- (is.numeric(x) || is.logical(x)) && NCOL(x) == 1L && length(x) == table$n
-      distributions[deparse_label(summary$call)] <- list(
-        if (usable && !any(is.infinite(x))) new_distribution(as.double(x), summary$nodes)
-      )
     }
   }
   distributions
+}
+
+has_moments <- function(x, n) {
+  (is.numeric(x) || is.logical(x)) && NCOL(x) == 1L && length(x) == n && !any(is.infinite(x))
 }
 
 new_distribution <- function(x, count) {
@@ -142,12 +145,7 @@ with_exact_summaries <- function(expr, distributions, pool, env) {
   if (length(known$nodes) > 0L && is_by_row(summary$x, pool, env)) {
     return(exact_summary(summary, known, env))
   }
-  if (isTRUE(summary$name %in% c("sum", "length")) && reads_sample(summary$x, pool)) {
-    abort(c(
-      "Can't compute {.code {deparse_label(expr)}} over shards.",
-      i = "Put its value in the formula, or use a mean."
-    ))
-  }
+  check_not_total(summary, pool)
   for (i in seq_along(expr)[-1L]) {
     if (is.call(expr[[i]])) expr[[i]] <- with_exact_summaries(expr[[i]], distributions, pool, env)
   }
@@ -161,8 +159,15 @@ is_by_row <- function(expr, pool, env) {
     (NROW(value) == pool$n && rows_are_independent(expr, value, inputs, env))
 }
 
-reads_sample <- function(expr, pool) {
-  !pool$complete && length(call_columns(list(expr), pool$names)) > 0L
+# A sample's total is no estimate of the total of all rows.
+check_not_total <- function(summary, pool) {
+  is_total <- isTRUE(summary$name %in% c("sum", "length"))
+  if (is_total && !pool$complete && length(call_columns(list(summary$x), pool$names)) > 0L) {
+    abort(c(
+      "Can't compute {.code {deparse_label(summary$call)}} over shards.",
+      i = "Put its value in the formula, or use a mean."
+    ))
+  }
 }
 
 exact_summary <- function(summary, known, env) {

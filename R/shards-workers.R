@@ -78,16 +78,14 @@ watch_worker <- function(expr, block) {
 
 abort_lost_worker <- function(error, pieces) {
   labels <- vapply(pieces, `[[`, "", "label")
-  where <- if (length(labels) <= 10L) {
-    toString(labels)
-  } else {
-    paste(labels[[1L]], "to", labels[[length(labels)]])
+  if (length(labels) > 10L) {
+    labels <- c(labels[1:9], "...", labels[[length(labels)]])
   }
   abort(
     class = "kernridge_error_shard",
     shard = vapply(pieces, `[[`, 0, "index"),
     c(
-      "A worker failed or was lost on {if (length(labels) > 1L) 'shards' else 'shard'} {where}.",
+      "A worker failed or was lost on {cli::qty(length(labels))}shard{?s} {toString(labels)}.",
       x = "{conditionMessage(error)}",
       i = "Workers need kernridge and the memory for one shard. Call {.fn plan} again, and refit."
     )
