@@ -71,7 +71,7 @@ direct_predictions <- function(k, y, lambda, new_k) {
 direct_ridge <- function(features, y, lambda, h, w, new_features, new_h) {
   beyond <- function(a) if (ncol(h) > 0L) qr.resid(qr(sqrt(w) * h), sqrt(w) * a) else sqrt(w) * a
   parts <- svd(beyond(features))
-  shrunk <- ifelse(parts$d > 1e-11 * parts$d[[1L]], parts$d / (parts$d^2 + lambda), 0)
+  shrunk <- ifelse(parts$d > 1e-11 * sqrt(sum(w * features^2)), parts$d / (parts$d^2 + lambda), 0)
   beta <- parts$v %*% (shrunk * crossprod(parts$u, beyond(y)))
   b <- if (ncol(h) > 0L) qr.coef(qr(sqrt(w) * h), sqrt(w) * (y - features %*% beta)) else numeric()
   drop(new_features %*% beta + new_h %*% b)
