@@ -39,7 +39,13 @@ new_hessian <- function(space, curvature, lambda, run) {
     factors <- lapply(grams, penalised_factor, penalised, matrix(1), lambda, run)
     total <- share * sum(vapply(factors, log_determinant, 0, width))
   }
-  list(factors = factors, coupled = coupled, classes = classes, log_determinant = total)
+  list(
+    factors = factors,
+    coupled = coupled,
+    width = width,
+    classes = classes,
+    log_determinant = total
+  )
 }
 
 # The design's Gram matrices under weigh(k, index), for k up to `count`.
@@ -113,24 +119,33 @@ solve_hessian <- function(hessian, residual, run) {
   by_class[, -1L, drop = FALSE] - by_class[, 1L]
 }
 
-# For each row of `design`, the covariance of its log odds under the Hessian's inverse, as a stack
-# (see classify-laplace.R).
+# For several classes, blocks of the inverse give covariances far more cheaply than the factor does.
+with_inverse <- function(hessian, run) {
+  if (hessian$coupled && hessian$classes > 2L) {
+    size <- hessian$width * (hessian$classes - 1L)
+    hessian$inverse <- cpp_solve(hessian$factors[[1L]], diag(size), run)
+  }
+  hessian
+}
+
+# For each row of `design`, the covariance of its log odds under a Hessian from with_inverse(), as a
+# stack (see classify-laplace.R).
 design_covariances <- function(hessian, design, run) {
-  n <- nrow(design)
   latents <- seq_len(hessian$classes - 1L)
-  if (!hessian$coupled) {
+  if (is.null(hessian$inverse)) {
     own <- lapply(hessian$factors, function(factor) row_squares(whiten(design, factor, run)))
+    if (hessian$coupled) {
+      return(lapply(own, as.matrix))
+    }
     return(lapply(latents, function(j) own[[1L]] + outer(own[[j + 1L]], latents == j)))
   }
-  loadings <- lapply(latents, function(j) {
-    placed <- matrix(0, n, ncol(design) * length(latents))
-    placed[, (j - 1L) * ncol(design) + seq_len(ncol(design))] <- design
-    whiten(placed, hessian$factors[[1L]], run)
-  })
-  stack <- rep(list(matrix(0, n, length(latents))), length(latents))
+  blocks <- row_runs(nrow(hessian$inverse), hessian$width)
+  ones <- matrix(1, hessian$width)
+  stack <- rep(list(matrix(0, nrow(design), length(latents))), length(latents))
   for (j in latents) {
     for (k in seq_len(j)) {
-      stack[[j]][, k] <- stack[[k]][, j] <- rowSums(loadings[[j]] * loadings[[k]])
+      block <- hessian$inverse[blocks[[j]], blocks[[k]], drop = FALSE]
+      stack[[j]][, k] <- stack[[k]][, j] <- times(times(design, block, run) * design, ones, run)
     }
   }
   stack

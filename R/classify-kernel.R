@@ -72,12 +72,14 @@ adjust_kernel <- function(candidates, free, task, settings, run) {
   winner <- which.min(vapply(results, `[[`, 0, "value") + mean(task$weights) * flattery)
   base <- best <- results[[winner]]
   leaves <- which(free(base$plan))
+  power <- -2 # the best lambda moves roughly as a power of the length scale
   score <- function(multiple) {
     plan <- base$plan
     for (l in leaves) {
       plan$leaves[[l]]$lengthscale <- plan$leaves[[l]]$lengthscale * multiple
     }
-    result <- assess(plan, best$hint)
+    result <- assess(plan, base$hint * multiple^power)
+    power <<- max(-4, min(0, log(result$hint / base$hint, multiple), na.rm = TRUE))
     if (result$value < best$value - least_gain) {
       best <<- result
     }

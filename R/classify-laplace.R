@@ -46,7 +46,8 @@ remainder_stack <- function(remainder, lambda, latents) {
   constant_stack(times_signal(remainder, 1 / lambda), solve(penalty_metric(latents)))
 }
 
-new_laplace <- function(space, values, lambda, run) {
+# `by_row` prepares it for the rows' covariances.
+new_laplace <- function(space, values, lambda, run, by_row = TRUE) {
   task <- space$task
   probabilities <- task_probabilities(task, values)
   curvature <- damped <- task$weights * probabilities
@@ -60,7 +61,7 @@ new_laplace <- function(space, values, lambda, run) {
   hessian <- new_hessian(space, damped, lambda, run)
   prior_terms <- space$features$count * ncol(values) * log(lambda)
   list(
-    hessian = hessian,
+    hessian = if (by_row) with_inverse(hessian, run) else hessian,
     lambda = lambda,
     values = values,
     slopes = loss_slopes(task, probabilities),
@@ -70,14 +71,14 @@ new_laplace <- function(space, values, lambda, run) {
   )
 }
 
-laplace_chunk_size <- function(hessian, features, run) {
-  chunk_size(features$count * (hessian$classes - 1)^2 / 4, run)
+laplace_chunk_size <- function(hessian, run) {
+  chunk_size(hessian$width / 2 + (hessian$classes - 1)^2, run)
 }
 
 # For each row, its `leverage`, and the `shift` in its log odds after one Newton step without it.
 leave_one_out <- function(space, laplace, run) {
   latents <- ncol(laplace$values)
-  runs <- row_runs(space$task$n, laplace_chunk_size(laplace$hessian, space$features, run))
+  runs <- row_runs(space$task$n, laplace_chunk_size(laplace$hessian, run))
   parts <- lapply(runs, function(index) {
     identity <- constant_stack(rep(1, length(index)), diag(latents))
     known <- design_covariances(laplace$hessian, space$design(index), run)

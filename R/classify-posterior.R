@@ -51,7 +51,7 @@ log_odds_covariances <- function(fit, state, rows, run) {
   posterior <- classifier_posterior(fit, state, run)
   features <- posterior$features
   latents <- length(fit$classes) - 1L
-  joined <- map_rows(rows, laplace_chunk_size(posterior$hessian, features, run), function(chunk) {
+  joined <- map_rows(rows, laplace_chunk_size(posterior$hessian, run), function(chunk) {
     design <- design_rows(features, rows$plan, chunk, run)
     stack <- design_covariances(posterior$hessian, design, run)
     if (features$form != "primal") {

@@ -135,7 +135,7 @@ classifier_score <- function(space, solution, lambda, select, run) {
       na.rm = TRUE
     ))
   }
-  laplace <- new_laplace(space, values, lambda, run)
+  laplace <- new_laplace(space, values, lambda, run, by_row = select != "reml")
   if (select == "reml") {
     return(solution$value + laplace$log_ratio / 2)
   }
