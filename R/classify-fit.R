@@ -88,7 +88,7 @@ solve_classifier <- function(plan, task, settings, hint, run) {
   features <- if (solver == "primal") {
     primal_features(plan, task, run)
   } else if (solver == "nystrom" || may_approximate) {
-    choose_centers(plan, task, choice, may_approximate, run)
+    choose_centers(plan, task, choice, may_approximate, memory_for_each_block(run, task))
   }
   space <- tuned <- NULL
   if (choice$search) {
@@ -120,6 +120,14 @@ solve_classifier <- function(plan, task, settings, hint, run) {
   model$approximation <- approximation
   model$exact <- is.null(approximation) || approximation$error <= 1e-11
   model
+}
+
+# The Hessian has a block as large as a regression's Gram matrix for each pair of latent functions.
+memory_for_each_block <- function(run, task) {
+  if (is.null(run$centers) && !is.null(run$memory)) {
+    run$memory <- run$memory / (ncol(task$y) - 1)^2
+  }
+  run
 }
 
 starting_rank <- function(task) ceiling(max(100, min(1000, task$n / 10) / sqrt(ncol(task$y) - 1)))

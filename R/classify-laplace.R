@@ -59,7 +59,12 @@ new_laplace <- function(space, values, lambda, run, by_row = TRUE) {
     row_terms <- sum(log1p(noise * curvature)) + sum(log(rowSums(damped) / task$weights))
   }
   hessian <- new_hessian(space, damped, lambda, run)
-  prior_terms <- space$features$count * ncol(values) * log(lambda)
+  # The determinants are in log odds, but an uncoupled Hessian is in centred classes.
+  in_metric <- if (hessian$coupled) space$features$count else -ncol(task$basis)
+  prior_terms <- space$features$count *
+    ncol(values) *
+    log(lambda) +
+    in_metric * log(det(penalty_metric(ncol(values))))
   list(
     hessian = if (by_row) with_inverse(hessian, run) else hessian,
     lambda = lambda,

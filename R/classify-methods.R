@@ -131,10 +131,7 @@ marginal_log_likelihood <- function(fit, state, run) {
   map <- fit$units$fixed
   latents <- length(fit$classes) - 1L
   flat <- sum(log(sqrt(2 * pi) * abs(diag(map$rotation[map$kept, , drop = FALSE]))))
-  # A coupled Hessian is in log odds, whose prior's precision is lambda times this metric.
-  sizes <- if (posterior$hessian$coupled) posterior$features$count else -length(map$kept)
-  metric <- sizes * log(det(penalty_metric(latents)))
-  latents * flat - fit$model$penalised_loss - (posterior$log_ratio - metric) / 2
+  latents * flat - fit$model$penalised_loss - posterior$log_ratio / 2
 }
 
 #' @rdname kernridge_classifier

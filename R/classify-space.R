@@ -68,14 +68,17 @@ dual_space <- function(plan, task, solver, rank, lambda, run) {
   space
 }
 
-most_pivots <- function(n, run) {
-  most <- min(n, max_posterior_size)
-  max(1, min(most, floor(memory_budget(run, 32 * n * most) / (32 * n))))
+# Their features, and the Hessian among them, must fit in memory.
+most_pivots <- function(task, run) {
+  most <- min(task$n, max_posterior_size)
+  budget <- memory_budget(run, 32 * task$n * most)
+  widest <- sqrt((run$memory %||% Inf) / 24) / (ncol(task$y) - 1) - ncol(task$basis)
+  max(1, floor(min(most, budget / (32 * task$n), widest)))
 }
 
 set_pivots <- function(space, rank, run) {
   task <- space$task
-  rank <- min(rank, most_pivots(task$n, run))
+  rank <- min(rank, most_pivots(task, run))
   features <- pivot_features(space$plan, task, rank, run)
   space$features <- features
   space$own <- feature_rows(features, space$plan, task$x, run)
@@ -201,7 +204,7 @@ wants_pivots <- function(space, classes, run) {
   isFALSE(space$complete) &&
     !isTRUE(space$keeps_pivots) &&
     max(0, space$iterations) > max(12, hessian_cost(n, 2 * count, classes) / space$step_cost) &&
-    count < most_pivots(n, run)
+    count < most_pivots(space$task, run)
 }
 
 # About `count` rows, taken in proportion to their curvature and weighted to stand for all.

@@ -1,6 +1,7 @@
 test_that("every kernel and solver reaches the minimum of the penalised loss", {
   for (classes in 2:3) {
     data <- class_data(30, classes)
+    colnames(data$x) <- colnames(data$new) <- paste0("x", 1:3)
     for (name in names(kernel_cases)) {
       case <- kernel_cases[[name]]
       all <- rbind(data$x, data$new)
