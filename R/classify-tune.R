@@ -25,7 +25,7 @@ sample_task <- function(task, count) {
 }
 
 scoring_space <- function(plan, task, solver, size, lambda, run) {
-  space <- dual_space(plan, task, solver, max(100L, size %/% (ncol(task$y) - 1L)), lambda, run)
+  space <- dual_space(plan, task, solver, max(40L, size %/% (ncol(task$y) - 1L)), lambda, run)
   space$keeps_pivots <- TRUE # so that all lambdas are scored alike
   space
 }

@@ -6,11 +6,15 @@ test_that("every kernel and solver reaches the minimum of the penalised loss", {
       case <- kernel_cases[[name]]
       all <- rbind(data$x, data$new)
       phi <- matrix_features(case$values(all, all, standard_units(data$x)))
-      expected <- direct_logistic(phi[1:30, ], data$y, 0.3, w = data$w)$predict(phi[-(1:30), ])
-      for (solver in c("auto", "dual", "iterative", "nystrom", if (case$finite) "primal")) {
-        fit <- kernridge(data$x, data$y, case$kernel, 0.3, weights = data$w, solver = solver)
-        expect_near(predict(fit, data$new, "prob"), expected, label = paste(name, solver))
+      expected <- direct_logistic(phi[1:30, ], data$y, 0.3, w = data$w)
+      fit <- function(...) kernridge(data$x, data$y, case$kernel, 0.3, weights = data$w, ...)
+      for (solver in c("auto", "dual", "iterative", if (case$finite) "primal")) {
+        actual <- predict(fit(solver = solver), data$new, "prob")
+        expect_near(actual, expected$predict(phi[-(1:30), ]), label = paste(name, solver))
       }
+      # Centres reproduce the kernel on the training rows only.
+      nystrom <- fit(control = kernridge_control(centers = 30))
+      expect_near(predict(nystrom, data$x, "prob"), expected$p, label = name)
     }
   }
 })
