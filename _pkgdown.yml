@@ -16,6 +16,7 @@ reference:
   - kernridge
   - kernridge_control
   - kernridge_shards
+  - update.kernridge
 - title: Kernels
   contents:
   - kernel_rbf
@@ -32,10 +33,19 @@ reference:
   - coef.kernridge
   - residuals.kernridge
   - simulate.kernridge
+- title: Classify
+  contents:
+  - kernridge_classifier
+  - predict.kernridge_classifier
+  - summary.kernridge_classifier
 - title: Frameworks
   contents:
   - kernel_ridge
+  - param_lengthscale
   - kernridge_caret
+  - kernridge-tidiers
+  - kernridge-marginaleffects
+  - kernridge-butcher
 - title: The package
   contents:
   - kernridge-package
@@ -75,4 +85,5 @@ articles:
 - title: The project
   contents:
   - articles/performance
+  - articles/cost-model
   - articles/design
