@@ -52,11 +52,12 @@ add_inference <- function(table, fit, state, level, run) {
   table
 }
 
-# For each effect that is the slope in an untransformed variable, its mean for each response. One
-# pass over the kernel gives them all.
+# For each effect that is the derivative in an untransformed variable, its mean for each response.
+# One pass over the kernel gives them all.
 mean_slopes <- function(fit, state, rows, effects, responses, run) {
   slopes <- vector("list", length(effects))
-  plain <- vapply(effects, function(e) is.null(e$levels) && !is.na(e$variable$direct), NA)
+  columns <- vapply(effects, function(e) if (is.null(e$levels)) e$variable$direct else NA_real_, 0)
+  plain <- !is.na(columns) & !is_rough(state$plan, columns)
   if (any(plain)) {
     variables <- do.call(rbind, lapply(effects[plain], `[[`, "variable"))
     means <- colSums(variable_gradients(fit, state, rows, variables, responses, run) * rows$shares)
@@ -69,18 +70,14 @@ estimate_effect <- function(fit, state, rows, effect, slope, responses, run) {
   variable <- effect$variable
   levels <- effect$levels
   if (is.null(levels)) {
-    slope <- slope %||%
-      colSums(variable_gradients(fit, state, rows, variable, responses, run) * rows$shares)
-    errors <- slope_errors(fit, state, rows, variable, responses, run)
-    return(effect_table(responses, variable$name, "slope", c(slope), errors))
+    return(estimate_slope(fit, state, rows, variable, slope, responses, run))
   }
   if (effect$count == 0L) {
     abort("It has {length(levels)} level{?s}.")
   }
   at_level <- function(i) {
     moved <- rows_with(fit, state, set_variable(rows$values, variable, levels[i]))
-    values <- predict_rows(fit, state, moved, run)[, responses, drop = FALSE]
-    c(moved, list(mean = colSums(values * rows$shares)))
+    c(moved, list(mean = weighted_sums(fit, state, moved, rows$shares, responses, run)))
   }
   first <- at_level(1L)
   labels <- level_labels(levels)
@@ -93,6 +90,24 @@ estimate_effect <- function(fit, state, rows, effect, slope, responses, run) {
       effect_table(responses, variable$name, contrast, other$mean - first$mean, errors)
     })
   )
+}
+
+estimate_slope <- function(fit, state, rows, variable, slope, responses, run) {
+  ends <- slope_ends(fit, state, rows, variable)
+  if (ends$rough) {
+    slope <- weighted_sums(fit, state, ends$upper, ends$shares, responses, run) -
+      weighted_sums(fit, state, ends$lower, ends$shares, responses, run)
+  }
+  slope <- slope %||%
+    colSums(variable_gradients(fit, state, rows, variable, responses, run) * rows$shares)
+  errors <- difference_errors(fit, state, ends$upper, ends$lower, ends$shares, responses, run)
+  effect_table(responses, variable$name, "slope", c(slope), errors)
+}
+
+# The response's centre is left out: it cancels in any difference, and would only cost digits.
+weighted_sums <- function(fit, state, rows, shares, responses, run) {
+  fit$units$center <- 0
+  colSums(predict_rows(fit, state, rows, run)[, responses, drop = FALSE] * shares)
 }
 
 level_labels <- function(levels) {
@@ -129,70 +144,4 @@ difference_errors <- function(fit, state, upper, lower, shares, responses, run) 
 combination_errors <- function(fit, state, rows, contrasts, response, run) {
   variances <- diag(row_covariance(fit, state, rows, response, run, contrasts))
   sqrt(pmax(0, variances)) * fit$units$spread[[response]]
-}
-
-slope_errors <- function(fit, state, rows, variable, responses, run) {
-  tangent <- variable_tangent(fit, rows$values, variable)
-  columns <- tangent$columns
-  steps <- slope_steps(fit, state, rows$x, tangent)
-  move <- function(steps) {
-    if (length(columns) > 0L) {
-      rows$x[, columns] <- as.matrix(rows$x[, columns, drop = FALSE]) + steps * tangent$x
-    }
-    rows$basis <- rows$basis + steps * (tangent$basis %||% 0)
-    rows
-  }
-  difference_errors(
-    fit,
-    state,
-    move(steps),
-    move(-steps),
-    rows$shares / (2 * steps),
-    responses,
-    run
-  )
-}
-
-# Steps are these fractions of a column's scale. A variance is a second difference, so a smaller
-# step would drown it in rounding. Under a rough kernel it would grow without bound.
-smooth_step <- 0.01
-rough_step <- 0.25
-
-# For each row, the step in the variable that moves no encoded column too far.
-slope_steps <- function(fit, state, x, tangent) {
-  rates <- numeric(nrow(x))
-  for (k in seq_along(tangent$columns)) {
-    rates <- pmax(rates, abs(tangent$x[, k]) / column_step(fit, state, tangent$columns[[k]]))
-  }
-  # Where the encoding stands still, any step will do.
-  1 / replace(rates, rates == 0, if (any(rates > 0)) max(rates) else 1)
-}
-
-column_step <- function(fit, state, column) {
-  values <- state$problem$x[private_rows(nrow(state$problem$x), 2000L), column]
-  spreads <- c(fit$space$sd[[column]], stats::IQR(values) / 1.35)
-  scale <- if (any(spreads > 0)) min(spreads[spreads > 0]) else max(1, abs(values))
-  rough <- FALSE
-  for (l in seq_along(state$plan$leaves)) {
-    leaf <- state$plan$leaves[[l]]
-    k <- match(column, state$plan$inputs[[l]]$columns)
-    if (!is.na(k) && !is.null(leaf$lengthscale)) {
-      scale <- min(scale, length_in_column(leaf, state$plan$inputs[[l]], k))
-      rough <- rough || leaf$type == "laplace" || isTRUE(leaf$nu == 0.5)
-    }
-  }
-  if (!rough) {
-    return(smooth_step * scale)
-  }
-  # Between the values of a count, say, no data could tell how a rough function wanders.
-  max(rough_step * scale, stats::median(diff(sort(unique(values)))), na.rm = TRUE)
-}
-
-# A leaf's length scale in the units of its k-th column.
-length_in_column <- function(leaf, input, k) {
-  pick <- function(values) rep_len(for_columns(values, input), length(input$columns))[[k]]
-  if (leaf$type == "periodic") {
-    return(pick(leaf$period) * min(1, pick(leaf$lengthscale)) / (2 * pi))
-  }
-  pick(leaf$lengthscale) / input$multiplier[[k]]
 }

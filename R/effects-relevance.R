@@ -17,7 +17,7 @@ kernel_relevance <- function(fit, responses = seq_len(ncol(fit$model$coefficient
     } else {
       gradient_cost(fit, state) * length(responses)
     }
-    if (!is.null(state$table) || count == 0L || 25 * cost > effects_budget && !swapped) {
+    if (!is.null(state$table) || count == 0L || (!swapped && 25 * cost > effects_budget)) {
       return(NULL)
     }
     pairs <- row_pairs(fit, state, min(1000, max(50, floor(effects_budget / (2 * cost)))))
@@ -73,15 +73,39 @@ swapped_changes <- function(fit, state, pairs, responses, run) {
 }
 
 linear_changes <- function(fit, state, pairs, responses, run) {
-  blueprint <- fit$blueprint
-  wanted <- which(blueprint$column_kind != "id")
-  moves <- as.matrix(pairs$other - pairs$own)
+  predictor <- fit$blueprint$column_predictor
+  wanted <- setdiff(seq_along(predictor), which(fit$blueprint$column_kind == "id"))
+  moves <- as.matrix(pairs$other - pairs$own)[, wanted, drop = FALSE]
+  # A few pairs say little about a sparse column, so one that stands alone moves by its own spread.
+  alone <- tabulate(predictor)[predictor[wanted]] == 1L
+  moves[, alone] <- by_column(sqrt(2) * fit$space$sd[wanted[alone]], nrow(moves))
   gradients <- column_gradients(fit$model, state, pairs$own, wanted, responses, run)
-  vapply(
-    gradients,
-    function(gradient) {
-      colSums(pairs$shares * t(rowsum(t(gradient * moves), blueprint$column_predictor))^2)
-    },
-    numeric(length(blueprint$predictors))
-  )
+  squares <- matrix(0, length(fit$blueprint$predictors), length(responses))
+  for (j in seq_along(gradients)) {
+    changes <- t(rowsum(t(gradients[[j]] * moves), predictor[wanted]))
+    squares[sort(unique(predictor[wanted])), j] <- colSums(pairs$shares * changes^2)
+  }
+  squares
+}
+
+# The order of `variables`, each taking the relevance of the best predictor that reads it. Those
+# that only fixed terms read come last.
+by_relevance <- function(fit, variables, relevance) {
+  if (is.null(relevance)) {
+    return(seq_len(nrow(variables)))
+  }
+  shares <- rowSums(relevance / by_column(pmax(colSums(relevance), 1e-300), nrow(relevance)))
+  reads <- fit$blueprint$predictor_variables %||% fit$blueprint$predictors
+  order(match(variables$input, unlist(reads[order(-shares)])))
+}
+
+# At most `count` of the variables: those that matter most.
+most_relevant <- function(fit, variables, count, responses = NULL) {
+  if (nrow(variables) <= count) {
+    return(variables)
+  }
+  responses <- responses %||% seq_len(min(ncol(fit$model$coefficients), max_summary_responses))
+  relevance <- kernel_relevance(fit, responses) %||%
+    abort("There are too many predictors to rank quickly. Name some in {.arg variables}.")
+  variables[by_relevance(fit, variables, relevance)[seq_len(count)], ]
 }

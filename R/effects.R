@@ -7,19 +7,23 @@
 #' the first level to another. A number with only two values in the training data, or one that the
 #' formula turns into a factor, is treated as a factor.
 #'
-#' Standard errors are those of the posterior in [predict.kernridge()], with the rows taken as
-#' given. Laplace and Matern 1/2 kernels describe functions that are too rough to have a slope, so
-#' there the standard error is that of the mean slope over a quarter of a standard deviation on
-#' each side of a row, or over the usual gap between the variable's values if that is wider.
+#' A kernel with a Laplace or Matern 1/2 part, as the default may have, describes functions that are
+#' too rough to have a derivative. There, a row's slope is taken across a window: a quarter of a
+#' standard deviation on each side, or the usual gap between the variable's values if that is wider,
+#' but not beyond the range of the training data.
 #'
-#' @param fit A regression fit from [kernridge()].
+#' Standard errors are those of the posterior in [predict.kernridge()], with the rows, the kernel
+#' and lambda taken as given. For a classifier, effects are on the probabilities.
+#'
+#' @param fit A fit from [kernridge()].
 #' @param newdata A data frame or matrix: the rows to average over, less any incomplete ones. The
 #'   default is the training rows, with their weights. Of a large fit's rows, a fixed sample is
 #'   used, and a message says so.
 #' @param variables A character vector: the variables to report. The default is all that have an
-#'   effect to report.
+#'   effect to report, up to the 100 most relevant.
 #' @param level A number between 0 and 1: the intervals' coverage.
-#' @param responses A character or integer vector: the responses to report. The default is all.
+#' @param responses A character or integer vector: the responses, or classes, to report. The
+#'   default is all, or the second of two classes.
 #' @param fixed A matrix of the new rows' fixed terms, for a model fitted to `x` and `y`.
 #' @return A data frame with a row for each effect, and the columns `term`, `contrast` (`"slope"`,
 #'   or the levels compared), `estimate`, `std.error`, `statistic`, `p.value`, `conf.low` and
@@ -39,22 +43,31 @@ average_effects <- function(
   responses = NULL,
   fixed = NULL
 ) {
-  check_regression(fit)
+  if (!inherits(fit, "kernridge")) {
+    abort("{.arg fit} must be a fit from {.fn kernridge}, not {describe_value(fit)}.")
+  }
   check_number(level, 0, 1, exclusive = TRUE)
-  responses <- choose_responses(fit, responses)
+  classifier <- inherits(check_fit(fit), "kernridge_classifier")
+  responses <- (if (classifier) choose_classes else choose_responses)(fit, responses)
+  estimate <- if (classifier) estimate_class_effects else estimate_effects
   if (is.null(newdata) && !is.null(fixed)) {
     abort("{.arg fixed} describes {.arg newdata}, which is missing.")
   }
   with_fit(fit, function(state, run) {
-    chosen <- choose_variables(fit, state, variables)
+    known <- choose_variables(fit, state, variables)
+    chosen <- if (is.null(variables)) most_relevant(fit, known, max_effect_variables) else known
     effects <- plan_effects(fit, chosen, strict = !is.null(variables))
     rows <- if (is.null(newdata)) {
       averaging_rows(fit, state, affordable_rows(fit, state, effects, length(responses)))
     } else {
       with_shares(variable_rows(fit, state, newdata, fixed))
     }
-    result <- estimate_effects(fit, state, rows, effects, responses, level, run)
-    notes <- c(if (is.null(newdata)) describe_sample(fit, rows$n, "Effects are"), result$notes)
+    result <- estimate(fit, state, rows, effects, responses, level, run)
+    notes <- c(
+      describe_leading(nrow(chosen), nrow(known)),
+      if (is.null(newdata)) describe_sample(fit, rows$n, "Effects are"),
+      result$notes
+    )
     for (note in notes) {
       inform("{note}", class = "kernridge_message_effects")
     }
@@ -62,17 +75,7 @@ average_effects <- function(
   })
 }
 
-check_regression <- function(fit) {
-  if (!inherits(fit, "kernridge")) {
-    abort("{.arg fit} must be a fit from {.fn kernridge}, not {describe_value(fit)}.")
-  }
-  if (!is.null(check_fit(fit)$blueprint$response_levels)) {
-    abort(c(
-      "This needs a numeric response, and the fit is a classifier.",
-      i = "{.code predict(fit, type = \"gradient\")} gives its derivatives."
-    ))
-  }
-}
+max_effect_variables <- 100L
 
 choose_responses <- function(fit, responses, arg = "responses") {
   names <- fit$blueprint$response
@@ -184,6 +187,16 @@ with_shares <- function(rows) {
   weights <- rows$weights %||% rep(1, rows$n)
   rows$shares <- weights / sum(weights)
   rows
+}
+
+describe_leading <- function(count, total) {
+  if (count < total) {
+    sprintf(
+      "Effects are for the %d most relevant of %s variables; see average_effects(variables = ).",
+      count,
+      format_count(total)
+    )
+  }
 }
 
 describe_sample <- function(fit, count, subject) {

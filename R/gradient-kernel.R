@@ -1,11 +1,40 @@
 # Derivatives of a model's kernel part in the encoded columns, in the problem's units. They are
 # found in each leaf's coordinates, and then pulled back through the leaf's embedding.
 
-# A matrix like `x` for each of `responses`. Only the `wanted` columns are sure to be filled in.
+# For each of `responses`, a matrix with a column for each `wanted` column of `x`.
 column_gradients <- function(model, state, x, wanted, responses, run) {
-  plan <- state$plan
   coefficients <- model$coefficients[, responses, drop = FALSE]
-  x <- as.matrix(x)
+  width <- max(ncol(x) * length(responses), if (model$form == "primal") nrow(coefficients))
+  if (is_sparse(x) && model$form != "primal" && length(wanted) * stored_width(x) < ncol(x)) {
+    return(sparse_gradients(state, x, wanted, coefficients, run))
+  }
+  stacked <- map_rows(list(x = x), chunk_size(width, run), function(chunk) {
+    gradients <- dense_gradients(model, state, as.matrix(chunk$x), wanted, coefficients, run)
+    do.call(cbind, lapply(gradients, function(gradient) gradient[, wanted, drop = FALSE]))
+  })
+  lapply(seq_along(responses) - 1L, function(j) {
+    stacked[, j * length(wanted) + seq_along(wanted), drop = FALSE]
+  })
+}
+
+# For a few of very many sparse columns, differences are far quicker than making all columns dense.
+sparse_gradients <- function(state, x, wanted, coefficients, run) {
+  slopes <- lapply(wanted, function(column) {
+    evaluate <- function(values) {
+      x[, column] <- values
+      spec <- kernel_spec(state$plan, plan_points(state$plan, x), state$anchors)
+      cpp_kernel_times(spec, coefficients, run)
+    }
+    difference_slopes(evaluate, x[, column], stats::sd(state$problem$x[, column]))
+  })
+  lapply(seq_len(ncol(coefficients)), function(j) {
+    matrix(vapply(slopes, function(slope) slope[, j], numeric(nrow(x))), nrow(x))
+  })
+}
+
+# A matrix like `x` for each column of `coefficients`. Only `wanted` columns are sure to be filled.
+dense_gradients <- function(model, state, x, wanted, coefficients, run) {
+  plan <- state$plan
   if (model$form == "primal") {
     return(primal_gradients(plan, x, wanted, coefficients, run))
   }

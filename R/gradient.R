@@ -44,37 +44,25 @@ present_gradients <- function(gradients, responses) {
 variable_gradients <- function(fit, state, rows, variables, responses, run) {
   n <- nrow(rows$x)
   gradients <- array(0, c(n, nrow(variables), length(responses)), list(NULL, variables$name, NULL))
-  features <- if (fit$model$form == "primal") nrow(fit$model$coefficients)
-  size <- chunk_size(max(ncol(rows$x) * length(responses), features), run)
-  for (index in if (n > 0L) row_runs(n, size)) {
-    chunk <- if (length(index) == n) rows else take_variable_rows(rows, index)
-    gradients[index, , ] <- chunk_gradients(fit, state, chunk, variables, responses, run)
+  if (n == 0L) {
+    return(gradients)
+  }
+  direct <- !is.na(variables$direct)
+  tangents <- lapply(which(!direct), function(v) variable_tangent(fit, rows$values, variables[v, ]))
+  wanted <- unique(c(variables$direct[direct], unlist(lapply(tangents, `[[`, "columns"))))
+  slopes <- column_gradients(fit$model, state, rows$x, wanted, responses, run)
+  spread <- rep_len(fit$units$spread, ncol(fit$model$coefficients))[responses]
+  for (j in seq_along(responses)) {
+    along <- function(tangent) {
+      own <- rowSums(slopes[[j]][, match(tangent$columns, wanted), drop = FALSE] * tangent$x) +
+        drop(tangent$basis %*% fit$model$basis_coefficients[, responses[[j]]])
+      own * spread[[j]] + (tangent$offset %||% 0)
+    }
+    gradients[, direct, j] <- slopes[[j]][, match(variables$direct[direct], wanted)] * spread[[j]]
+    gradients[, !direct, j] <- vapply(tangents, along, numeric(n))
   }
   if (anyNA(gradients)) {
     abort_overflow()
   }
   gradients
-}
-
-chunk_gradients <- function(fit, state, rows, variables, responses, run) {
-  direct <- !is.na(variables$direct)
-  tangents <- lapply(which(!direct), function(v) variable_tangent(fit, rows$values, variables[v, ]))
-  wanted <- c(variables$direct[direct], unlist(lapply(tangents, `[[`, "columns")))
-  slopes <- column_gradients(fit$model, state, rows$x, wanted, responses, run)
-  spread <- rep_len(fit$units$spread, ncol(fit$model$coefficients))
-  unlist(Map(
-    function(slopes, j) {
-      along <- function(tangent) {
-        own <- rowSums(slopes[, tangent$columns, drop = FALSE] * tangent$x) +
-          drop(tangent$basis %*% fit$model$basis_coefficients[, j])
-        own * spread[[j]] + (tangent$offset %||% 0)
-      }
-      gradient <- matrix(0, nrow(slopes), length(direct))
-      gradient[, direct] <- slopes[, variables$direct[direct]] * spread[[j]]
-      gradient[, !direct] <- vapply(tangents, along, numeric(nrow(slopes)))
-      gradient
-    },
-    slopes,
-    responses
-  ))
 }

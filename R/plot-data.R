@@ -16,7 +16,9 @@ max_plotted_points <- 5000L
 max_effect_panels <- 9L
 
 figure_data <- function(fit, which, variables, response, level) {
-  check_regression(fit)
+  if (inherits(check_fit(fit), "kernridge_classifier")) {
+    return(classifier_figure(fit, which, variables, response, level))
+  }
   check_number(level, 0, 1, exclusive = TRUE)
   j <- choose_responses(fit, response %||% 1L, "response")
   if (length(j) != 1L) {
@@ -131,7 +133,7 @@ tuning_panel <- function(view) {
   }
   chosen <- fit$lambda[[view$response]]
   # The search refines lambda between the points of a fine grid; candidates are joined as they are.
-  if (!tuning$lambda[[view$response]] %in% tuning$grid && nrow(line) > 3L) {
+  if (!tuning$lambda[[view$response]] %in% tuning$grid && nrow(line) > 2L) {
     at <- sort(c(chosen, exp(seq(log(min(line$x)), log(max(line$x)), length.out = 200L))))
     line <- data.frame(x = at, y = stats::splinefun(log(line$x), line$y)(log(at)))
   }

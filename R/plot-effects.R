@@ -68,13 +68,10 @@ estimate_layers <- function(view, grid, means, errors) {
   list(line = layer[c("x", "y")], band = layer[is.finite(margin), c("x", "lower", "upper")])
 }
 
-# At most `count` of the variables: those that matter most.
-leading_plotted <- function(view, variables, count) {
-  if (nrow(variables) <= count) {
-    return(variables)
-  }
-  relevance <- kernel_relevance(view$fit, view$response)
-  variables[by_relevance(view$fit, variables, relevance)[seq_len(count)], ]
+# The rows to average over at each of `settings` values: at most `most`, and fewer for dear models.
+dependence_rows <- function(view, settings, most) {
+  affordable <- effects_budget / (settings * row_cost(view$fit, view$state))
+  averaging_rows(view$fit, view$state, max(5, min(most, signif(floor(affordable), 1L))))
 }
 
 effect_panels <- function(view, names) {
@@ -83,8 +80,13 @@ effect_panels <- function(view, names) {
   if (nrow(known) == 0L) {
     abort("The model has no variables whose effects could be shown.")
   }
-  variables <- if (is.null(names)) leading_plotted(view, known, max_effect_panels) else known
-  rows <- averaging_rows(fit, view$state, if (fit$n <= 200L) 200L else 100L)
+  variables <- most_relevant(
+    fit,
+    known,
+    if (is.null(names)) max_effect_panels else Inf,
+    view$response
+  )
+  rows <- dependence_rows(view, 100 * nrow(variables), if (fit$n <= 200L) 200L else 100L)
   panels <- lapply(seq_len(nrow(variables)), function(v) effect_panel(view, variables[v, ], rows))
   shown <- unlist(lapply(panels, function(panel) {
     c(panel$line$y, panel$band[-1L], panel$ranges[-1L])
@@ -132,40 +134,46 @@ stack_means <- function(view, stack, rows) {
   colSums(matrix(values, rows$n) * rows$shares)
 }
 
+surface_size <- 60L
+
 surface_panel <- function(view, names) {
   fit <- view$fit
-  known <- choose_variables(fit, view$state, names)
-  variables <- known[known$kind == "numeric", ]
-  if (is.null(names)) {
-    variables <- leading_plotted(view, variables, 50L)
-  }
-  grids <- lapply(seq_len(nrow(variables)), function(v) variable_grid(fit, variables[v, ], 60L))
-  variables <- variables[vapply(grids, function(grid) length(grid$at) == 60L, NA), ]
-  if (nrow(variables) < 2L || (!is.null(names) && nrow(known) != 2L)) {
-    abort("A surface needs two numeric {.arg variables}, each with more than two values.")
-  }
-  variables <- leading_plotted(view, variables, 2L)
-  grids <- lapply(1:2, function(v) variable_grid(fit, variables[v, ], 60L))
+  variables <- surface_variables(view, names)
+  grids <- lapply(1:2, function(v) variable_grid(fit, variables[v, ], surface_size))
   alone <- nrow(list_variables(fit)) == 2L
-  rows <- averaging_rows(fit, view$state, if (alone) 1L else 50L)
+  rows <- dependence_rows(view, surface_size^2, if (alone) 1L else 50L)
   z <- lapply(grids[[2L]]$at, function(value) {
-    stack_means(
-      view,
-      stacked_rows(view, rows, variables, list(grids[[1L]]$at, rep(value, 60L))),
-      rows
-    )
+    settings <- list(grids[[1L]]$at, rep(value, surface_size))
+    stack_means(view, stacked_rows(view, rows, variables, settings), rows)
   })
   index <- sampled_rows(fit, 1000L)
-  seen <- lapply(1:2, function(v) {
-    grids[[v]]$place(get_variable(fit$design$model, variables[v, ])[index])
-  })
+  seen <- function(v) grids[[v]]$place(get_variable(fit$design$model, variables[v, ])[index])
   axes <- lapply(grids, function(grid) grid$place(grid$at))
   list(
-    surface = data.frame(x = rep(axes[[1L]], 60L), y = rep(axes[[2L]], each = 60L), z = unlist(z)),
-    points = data.frame(x = seen[[1L]], y = seen[[2L]]),
+    surface = data.frame(
+      x = rep(axes[[1L]], surface_size),
+      y = rep(axes[[2L]], each = surface_size),
+      z = unlist(z)
+    ),
+    points = data.frame(x = seen(1L), y = seen(2L)),
     xlab = variables$name[[1L]],
     ylab = variables$name[[2L]],
     zlab = view$name,
     note = if (!alone) average_note(fit, rows)
   )
+}
+
+surface_variables <- function(view, names) {
+  fit <- view$fit
+  known <- choose_variables(fit, view$state, names)
+  numeric <- most_relevant(fit, known[known$kind == "numeric", ], 100L, view$response)
+  varied <- vapply(
+    seq_len(nrow(numeric)),
+    function(v) length(variable_grid(fit, numeric[v, ], surface_size)$at) == surface_size,
+    NA
+  )
+  if (sum(varied) < 2L || (!is.null(names) && nrow(known) != 2L)) {
+    abort("A surface needs two numeric {.arg variables}, each with more than two values.")
+  }
+  most_relevant(fit, numeric[varied, ], 2L, view$response)
 }

@@ -3,7 +3,10 @@
 #' `plot()` draws in base graphics, and [ggplot2::autoplot()] draws the same figures with ggplot2.
 #' A large fit shows a fixed sample of its rows, and the figure says so.
 #'
-#' @param x,object A regression fit from [kernridge()].
+#' For a classifier, `"curve"` and `"effects"` show probabilities, `"calibration"` takes the place
+#' of `"loo"` and `"residuals"`, and `response` is a class.
+#'
+#' @param x,object A fit from [kernridge()].
 #' @param which A string. The default is `"curve"` for a model of one variable, and `"loo"` for more.
 #'   * `"curve"`: the fitted curve over the data, with its confidence band and, paler, the band for
 #'     a new observation.

@@ -36,7 +36,7 @@ simulate.kernridge <- function(
   ...
 ) {
   check_no_dots(...)
-  check_regression(object)
+  check_fit(object)
   check_number(nsim, 1, .Machine$integer.max, whole = TRUE)
   check_number(seed, -.Machine$integer.max, .Machine$integer.max, allow_null = TRUE)
   type <- check_choice(type, c("response", "mean"))

@@ -30,7 +30,7 @@
 #' @export
 summary.kernridge <- function(object, level = 0.95, responses = NULL, effects = TRUE, ...) {
   check_no_dots(...)
-  check_regression(object)
+  check_fit(object)
   check_number(level, 0, 1, exclusive = TRUE)
   check_flag(effects)
   chosen <- choose_responses(object, responses)
@@ -118,7 +118,7 @@ held_out_sample <- function(fit, state, responses, run) {
 fixed_table <- function(fit, state, responses, level, run) {
   estimates <- fixed_coefficients(fit, state)
   errors <- lapply(responses[nrow(estimates) > 0L], function(j) {
-    sqrt(diag(fixed_covariance(fit, state, j, run))) * fit$units$spread[[j]]
+    fixed_errors(fit, state, j, run) * fit$units$spread[[j]]
   })
   table <- data.frame(
     response = rep(responses, each = nrow(estimates)),
@@ -143,17 +143,11 @@ summarise_effects <- function(fit, state, responses, level, run) {
     ))
   }
   variables <- choose_variables(fit, state, NULL)
-  notes <- NULL
-  if (nrow(variables) > max_summary_variables) {
-    notes <- sprintf(
-      "Effects are for the %d most relevant of %s variables; see average_effects(variables = ).",
-      leading_variables,
-      format_count(nrow(variables))
-    )
-    variables <- variables[
-      utils::head(by_relevance(fit, variables, relevance), leading_variables),
-    ]
+  total <- nrow(variables)
+  if (total > max_summary_variables) {
+    variables <- variables[by_relevance(fit, variables, relevance)[seq_len(leading_variables)], ]
   }
+  notes <- describe_leading(nrow(variables), total)
   effects <- plan_effects(fit, variables, strict = FALSE)
   rows <- averaging_rows(fit, state, affordable_rows(fit, state, effects, length(responses)))
   result <- estimate_effects(fit, state, rows, effects, responses, level, run)
@@ -165,16 +159,6 @@ summarise_effects <- function(fit, state, responses, level, run) {
 }
 
 named_column <- function(x) if (!is.null(x)) stats::setNames(x[, 1L], rownames(x))
-
-# The order of `variables`, each taking the relevance of the best predictor that reads it. Those
-# that only fixed terms read come last.
-by_relevance <- function(fit, variables, relevance) {
-  if (is.null(relevance)) {
-    return(seq_len(nrow(variables)))
-  }
-  shares <- rowSums(relevance / by_column(pmax(colSums(relevance), 1e-300), nrow(relevance)))
-  order(match(variables$input, unlist(fit$blueprint$predictor_variables[order(-shares)])))
-}
 
 describe_search <- function(fit) {
   search <- fit$model$search

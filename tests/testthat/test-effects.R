@@ -92,18 +92,39 @@ test_that("intervals are calibrated for functions drawn from the kernel", {
   expect_lt(abs(mean(covered) - 0.95), 0.03)
 })
 
-test_that("under a rough kernel, the error is that of a difference across the gaps", {
+test_that("under a rough kernel, a slope is a difference across a window inside the data", {
   data <- mixed_data()
   data$count <- rep_len(1:5, nrow(data))
-  fit <- kernridge(y ~ a + count, data, kernel_laplace(5), 0.1)
-  effect <- average_effects(fit, variables = "count")
-  across <- mean_difference(
-    fit,
-    transform(data, count = count + 1),
-    transform(data, count = count - 1)
-  )
-  expect_equal(effect$std.error, across[[2L]] / 2)
-  expect_equal(effect$estimate, mean(predict(fit, type = "gradient")[, "count"]))
+  fit <- kernridge(y ~ a + count + offset(count), data, kernel_laplace(5), 0.1)
+  effects <- average_effects(fit)
+  windows <- c(a = min(sd(data$a), IQR(data$a) / 1.35) / 4, count = 1)
+  for (name in names(windows)) {
+    upper <- lower <- data
+    upper[[name]] <- pmin(data[[name]] + windows[[name]], max(data[[name]]))
+    lower[[name]] <- pmax(data[[name]] - windows[[name]], min(data[[name]]))
+    expected <- mean_difference(fit, upper, lower, 1 / (upper[[name]] - lower[[name]]) / 60)
+    expect_close(unlist(effects[effects$term == name, 3:4]), expected)
+  }
+})
+
+test_that("of very many variables, the most relevant are reported", {
+  withr::local_seed(1)
+  x <- matrix(rnorm(40L * 110L), 40L)
+  fit <- kernridge(x, 5 * x[, 107L] + rnorm(40L), kernel_linear(), 1)
+  expect_message(effects <- average_effects(fit), "100 most relevant of 110")
+  expect_identical(effects$term[[1L]], "x107")
+  expect_close(effects$estimate, coef(fit, "primal")[effects$term])
+})
+
+test_that("sparse input gives the effects of dense", {
+  withr::local_seed(1)
+  x <- Matrix::rsparsematrix(60L, 400L, 0.02)
+  x[, 1L] <- rnorm(60L) * (1:60 > 30)
+  y <- x[, 1L] + rnorm(60L)
+  effects <- function(x) {
+    average_effects(kernridge(x, y, kernel_rbf(20), 1), variables = paste0("x", 1:2))
+  }
+  expect_equal(effects(x), effects(as.matrix(x)), tolerance = 1e-6)
 })
 
 test_that("effects follow the units of the response and of each variable", {
