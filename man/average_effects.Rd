@@ -14,18 +14,19 @@ average_effects(
 )
 }
 \arguments{
-\item{fit}{A regression fit from \code{\link[=kernridge]{kernridge()}}.}
+\item{fit}{A fit from \code{\link[=kernridge]{kernridge()}}.}
 
 \item{newdata}{A data frame or matrix: the rows to average over, less any incomplete ones. The
 default is the training rows, with their weights. Of a large fit's rows, a fixed sample is
 used, and a message says so.}
 
 \item{variables}{A character vector: the variables to report. The default is all that have an
-effect to report.}
+effect to report, up to the 100 most relevant.}
 
 \item{level}{A number between 0 and 1: the intervals' coverage.}
 
-\item{responses}{A character or integer vector: the responses to report. The default is all.}
+\item{responses}{A character or integer vector: the responses, or classes, to report. The
+default is all, or the second of two classes.}
 
 \item{fixed}{A matrix of the new rows' fixed terms, for a model fitted to \code{x} and \code{y}.}
 }
@@ -44,10 +45,13 @@ term that reads it. For a factor, it is the mean change in the prediction when a
 the first level to another. A number with only two values in the training data, or one that the
 formula turns into a factor, is treated as a factor.
 
-Standard errors are those of the posterior in \code{\link[=predict.kernridge]{predict.kernridge()}}, with the rows taken as
-given. Laplace and Matern 1/2 kernels describe functions that are too rough to have a slope, so
-there the standard error is that of the mean slope over a quarter of a standard deviation on
-each side of a row, or over the usual gap between the variable's values if that is wider.
+A kernel with a Laplace or Matern 1/2 part, as the default may have, describes functions that are
+too rough to have a derivative. There, a row's slope is taken across a window: a quarter of a
+standard deviation on each side, or the usual gap between the variable's values if that is wider,
+but not beyond the range of the training data.
+
+Standard errors are those of the posterior in \code{\link[=predict.kernridge]{predict.kernridge()}}, with the rows, the kernel
+and lambda taken as given. For a classifier, effects are on the probabilities.
 }
 \examples{
 fit <- kernridge(mpg ~ wt + hp + factor(cyl) + am, mtcars)

@@ -40,7 +40,7 @@ default, or for \code{"surface"}. By default they are the nine, or the two, most
 \item{...}{For \code{plot()}, arguments of \code{\link[=plot.default]{plot.default()}} for each panel, such as \code{main}, \code{xlab} and
 \code{ylim}; \code{col}, \code{pch}, \code{cex}, \code{lwd} and \code{lty} style the data. For \code{autoplot()}, must be empty.}
 
-\item{x, object}{A regression fit from \code{\link[=kernridge]{kernridge()}}.}
+\item{x, object}{A fit from \code{\link[=kernridge]{kernridge()}}.}
 }
 \value{
 \code{plot()} invisibly returns the panels: for each, a list of its labels and of the data
@@ -49,6 +49,10 @@ frames that were drawn. \code{autoplot()} returns a ggplot.
 \description{
 \code{plot()} draws in base graphics, and \code{\link[ggplot2:autoplot]{ggplot2::autoplot()}} draws the same figures with ggplot2.
 A large fit shows a fixed sample of its rows, and the figure says so.
+}
+\details{
+For a classifier, \code{"curve"} and \code{"effects"} show probabilities, \code{"calibration"} takes the place
+of \code{"loo"} and \code{"residuals"}, and \code{response} is a class.
 }
 \examples{
 plot(kernridge(dist ~ speed, cars))
