@@ -1,0 +1,63 @@
+# Results and training data as the tables that other packages expect.
+
+check_installed <- function(package, caller) {
+  if (!requireNamespace(package, quietly = TRUE)) {
+    abort("{.fn {caller}} needs the {.pkg {package}} package. Install it, and try again.")
+  }
+}
+
+is_classifier <- function(fit) inherits(fit, "kernridge_classifier")
+
+# A tibble, which is a plain data frame to a session without that package.
+as_tidy <- function(columns, n) {
+  attributes(columns) <- list(
+    names = names(columns),
+    row.names = .set_row_names(n),
+    class = c("tbl_df", "tbl", "data.frame")
+  )
+  columns
+}
+
+# A list of the columns of `values`, named `stem` if there is one and `stem_name` otherwise.
+suffixed_columns <- function(values, stem) {
+  values <- as.matrix(values)
+  columns <- lapply(seq_len(ncol(values)), function(j) unname(values[, j]))
+  names(columns) <- if (ncol(values) == 1L) stem else paste0(stem, "_", colnames(values))
+  columns
+}
+
+# The columns of an interval from predict(). `stems` has a name for each of "fit", "lwr" and "upr"
+# that is wanted.
+limit_columns <- function(limits, stems) {
+  outputs <- if (!is.matrix(limits)) dimnames(limits)[[3L]]
+  columns <- lapply(names(stems), function(limit) {
+    values <- if (is.matrix(limits)) limits[, limit] else limits[, limit, ]
+    values <- matrix(values, nrow(limits), max(1L, length(outputs)), dimnames = list(NULL, outputs))
+    suffixed_columns(values, stems[[limit]])
+  })
+  unlist(columns, recursive = FALSE)
+}
+
+# Numbers the distinct rows of a data frame in order of appearance.
+group_numbers <- function(table) {
+  groups <- rep(1L, nrow(table))
+  for (column in table) {
+    pairs <- groups + as.double(nrow(table)) * match(column, unique(column))
+    groups <- match(pairs, unique(pairs))
+  }
+  groups
+}
+
+# The responses, then the variables that the predictors and fixed terms read.
+training_table <- function(fit) {
+  design <- check_fit(fit)$design
+  variables <- model_variables(fit$blueprint, design$model)
+  if (!is.data.frame(variables)) {
+    variables <- as.data.frame(as.matrix(variables))
+    names(variables) <- fit$blueprint$parts$x$reader$inputs
+  }
+  responses <- if (is_classifier(fit)) list(fit$observed) else suffixed_columns(design$y, "y")
+  names(responses) <- fit$blueprint$response
+  table <- c(responses[!names(responses) %in% names(variables)], variables)
+  new_data_frame(table, design$model$n)
+}

@@ -1,0 +1,148 @@
+skip_without("marginaleffects")
+withr::local_options(marginaleffects_safe = FALSE) # a reminder about hypotheses like b1 = b2
+
+data <- framework_data(60)
+new <- transform(framework_data(8, seed = 2), a = 2 * a) # partly outside the training range
+fit <- kernridge(y ~ a + b + g, data, kernel_rbf(1), 0.1)
+close <- 1e-5
+
+# The posterior covariance of contrasts of the predictions on stacked tables.
+contrast_errors <- function(fit, contrasts, ...) {
+  covariance <- predict(fit, rbind(...), covariance = TRUE)$covariance
+  unname(sqrt(diag(crossprod(contrasts, covariance %*% contrasts))))
+}
+
+test_that("predictions at new rows have our standard errors and covariances", {
+  fits <- list(
+    fit,
+    kernridge(y ~ a + log(b), data, kernel_matern(2), weights = w, fixed = ~g),
+    kernridge(y ~ a + b, data, kernel_rbf(1), 0.1, control = kernridge_control(centers = 10)),
+    kernridge(as.matrix(data[1:2]), data$y, kernel_polynomial(), 0.1)
+  )
+  for (model in fits) {
+    expected <- predict(model, new, covariance = TRUE)
+    result <- marginaleffects::predictions(model, newdata = new)
+    expect_equal(result$estimate, unname(expected$fit))
+    expect_equal(result$std.error, unname(expected$se.fit), tolerance = close)
+    expect_equal(vcov(result), expected$covariance, tolerance = close, ignore_attr = TRUE)
+  }
+  gap <- marginaleffects::predictions(fit, newdata = new, hypothesis = "b1 - b2 = 0")
+  expect_equal(gap$std.error, contrast_errors(fit, c(1, -1), new[1:2, ]), tolerance = close)
+})
+
+test_that("average slopes and comparisons match average_effects(), for rough kernels too", {
+  fits <- list(
+    fit,
+    kernridge(y ~ a + b + g, data, kernel_laplace(3), 0.1),
+    kernridge(y ~ a + log(b), data, kernel_matern(2), 0.1, fixed = ~g)
+  )
+  for (model in fits) {
+    expected <- average_effects(model)
+    result <- marginaleffects::avg_slopes(model)
+    expect_equal(result$term, expected$term)
+    expect_equal(result$estimate, expected$estimate, tolerance = 1e-3)
+    expect_equal(result$std.error / expected$std.error, rep(1, 4), tolerance = 1e-4)
+  }
+  result <- marginaleffects::avg_comparisons(fit, variables = list(a = c(0, 3)))
+  shares <- rep(c(-1, 1), each = 60) / 60
+  expected <- contrast_errors(fit, shares, transform(data, a = 0), transform(data, a = 3))
+  expect_equal(result$std.error, expected, tolerance = close)
+})
+
+test_that("groups, weights, ratios and elasticities agree with lm() where the models do", {
+  linear <- kernridge(y ~ a * g + b, data, kernel_linear(), 0)
+  reference <- lm(y ~ a * g + b, data)
+  few <- data[1:15, ]
+  calls <- list(
+    function(m) marginaleffects::avg_predictions(m, newdata = data, by = "g", wts = "w"),
+    function(m) {
+      marginaleffects::avg_slopes(m, newdata = data, variables = "a", by = "g", wts = "w")
+    },
+    function(m) marginaleffects::avg_comparisons(m, variables = "g", by = "g"),
+    function(m) marginaleffects::avg_comparisons(m, variables = "g", comparison = "lnratio"),
+    function(m) marginaleffects::avg_comparisons(m, variables = c("a", "g"), cross = TRUE),
+    function(m) marginaleffects::avg_slopes(m, newdata = few, variables = "b", slope = "eyex"),
+    function(m) {
+      marginaleffects::comparisons(m, newdata = few, variables = "a", comparison = "ratio")
+    },
+    function(m) marginaleffects::avg_predictions(m, variables = "g", hypothesis = ~pairwise),
+    function(m) marginaleffects::predictions(m, newdata = marginaleffects::datagrid(a = 0:1)),
+    function(m) marginaleffects::hypotheses(marginaleffects::avg_slopes(m), "b1 = b3")
+  )
+  for (call in calls) {
+    result <- call(linear)
+    expected <- call(reference)
+    expect_equal(result$estimate, expected$estimate, tolerance = 1e-6)
+    expect_equal(result$std.error, expected$std.error, tolerance = 1e-3)
+  }
+})
+
+test_that("beyond the limit, each row's standard error is still exact", {
+  withr::local_options(kernridge.max_quantities = 20)
+  rows <- transform(framework_data(260, seed = 3), a = 2 * a)
+  rows$b[[5]] <- NA
+  expect_message(
+    result <- marginaleffects::predictions(fit, newdata = rows),
+    class = "kernridge_message_covariance"
+  )
+  expect_equal(
+    result$std.error,
+    unname(predict(fit, rows, se.fit = TRUE)$se.fit),
+    tolerance = close
+  )
+  expect_message(
+    result <- marginaleffects::comparisons(fit, variables = list(a = 0:1), comparison = "ratio"),
+    class = "kernridge_message_covariance"
+  )
+  pair <- transform(data[c(7, 7), ], a = 0:1)
+  values <- predict(fit, pair)
+  gradient <- c(-values[[2]] / values[[1]], 1) / values[[1]]
+  expect_equal(result$std.error[[7]], contrast_errors(fit, gradient, pair), tolerance = 1e-3)
+  expect_error(marginaleffects::avg_slopes(fit, slope = "eyex"), "limit", class = "kernridge_error")
+})
+
+test_that("several responses and classifiers work", {
+  both <- kernridge(cbind(y, w) ~ a + b, data, kernel_rbf(1))
+  result <- marginaleffects::predictions(both, newdata = new)
+  expect_equal(result$std.error, c(predict(both, new, se.fit = TRUE)$se.fit), tolerance = close)
+  for (formula in c(two ~ a + g, three ~ a + g)) {
+    model <- kernridge(formula, data, kernel_rbf(1), 0.3)
+    expected <- predict(model, new, type = "response", se.fit = TRUE)
+    result <- marginaleffects::predictions(model, newdata = new)
+    expect_equal(result$estimate, unname(c(expected$fit)))
+    expect_equal(result$std.error, unname(c(expected$se.fit)), tolerance = close)
+    expected <- generics::tidy(model, variables = "a")
+    result <- marginaleffects::avg_slopes(model, variables = "a")
+    expect_equal(result$std.error, expected$std.error, tolerance = 1e-4)
+  }
+  linear <- kernridge(two ~ a + g, data, kernel_linear(), 0)
+  expected <- marginaleffects::avg_comparisons(glm(two ~ a + g, binomial, data))
+  expect_equal(
+    marginaleffects::avg_comparisons(linear)$std.error,
+    expected$std.error,
+    tolerance = 1e-3
+  )
+})
+
+test_that("plot_predictions() draws our standard errors", {
+  skip_without("ggplot2")
+  plot <- marginaleffects::plot_predictions(fit, c("a", "g"), points = 0.5)
+  expected <- predict(fit, plot$data, se.fit = TRUE)
+  upper <- unname(expected$fit + qnorm(0.975) * expected$se.fit)
+  expect_equal(plot$data$conf.high, upper, tolerance = close)
+  expect_s3_class(ggplot2::ggplot_build(plot), "ggplot_built")
+})
+
+test_that("a saved fit needs no data in its new process", {
+  restored <- after_restart(fit, function(fit) {
+    loadNamespace("kernridge")
+    marginaleffects::avg_slopes(fit)$std.error
+  })
+  expect_equal(restored, average_effects(fit)$std.error, tolerance = 1e-4)
+})
+
+test_that("what does not apply is refused", {
+  expect_error(marginaleffects::avg_slopes(fit, vcov = "HC3"), "vcov", class = "kernridge_error")
+  expect_error(marginaleffects::hypotheses(fit), class = "kernridge_error")
+  expect_null(marginaleffects::avg_slopes(fit, vcov = FALSE)$std.error)
+})

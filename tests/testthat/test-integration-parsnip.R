@@ -1,0 +1,156 @@
+skip_without("parsnip", "workflows", "tune", "dials", "rsample", "yardstick", "hardhat")
+
+data <- framework_data()
+new <- framework_data(6, seed = 2)
+numbers <- function(x) unname(as.matrix(x))
+
+test_that("regression matches a direct call, with intervals, weights and engine arguments", {
+  spec <- kernel_ridge("regression", penalty = 0.2, lengthscale = 1.5, kernel = "matern") |>
+    parsnip::set_engine("kernridge", fixed = ~g)
+  data$weights <- 1 # must not be taken for the case weights
+  weights <- hardhat::importance_weights(data$w)
+  fit <- parsnip::fit(spec, y ~ a + log(b), data, case_weights = weights)
+  direct <- kernridge(y ~ a + log(b), data, kernel_matern(1.5), 0.2, weights = w, fixed = ~g)
+  expect_equal(predict(fit, new)$.pred, unname(predict(direct, new)))
+  expect_equal(predict(fit, new, type = "raw"), predict(direct, new))
+  for (type in c("conf_int", "pred_int")) {
+    interval <- if (type == "conf_int") "confidence" else "prediction"
+    expected <- predict(direct, new, se.fit = TRUE, interval = interval, level = 0.8)
+    result <- predict(fit, new, type = type, level = 0.8, std_error = TRUE)
+    expect_named(result, c(".pred_lower", ".pred_upper", ".std_error"))
+    expect_equal(numbers(result), numbers(cbind(expected$fit[, -1], expected$se.fit)))
+  }
+  expect_equal(generics::tidy(fit), generics::tidy(direct))
+  expect_lt(nchar(deparse1(fit$fit$call)), 200)
+})
+
+test_that("arguments that are left out tune themselves", {
+  fit <- parsnip::fit(kernel_ridge("regression"), y ~ a + b + g, data)
+  expect_equal(predict(fit, new)$.pred, unname(predict(kernridge(y ~ a + b + g, data), new)))
+  fit <- parsnip::fit_xy(kernel_ridge("regression", lengthscale = 2), data[1:2], data$y)
+  expect_equal(fit$fit$lambda, kernridge(y ~ a + b, data, kernel_rbf(2))$lambda)
+})
+
+test_that("a length scale fills the open ones in a kernel, or is refused", {
+  kernel <- framework_kernel(kernel_linear() + kernel_matern(nu = 2.5) * kernel_rbf(9), 2)
+  expect_identical(kernel, kernel_linear() + kernel_matern(2, nu = 2.5) * kernel_rbf(9))
+  for (kernel in list("linear", kernel_rbf(3), kernel_rbf(ard = TRUE))) {
+    expect_error(framework_kernel(kernel, 2), "none left open", class = "kernridge_error")
+  }
+  expect_error(framework_kernel("gauss"), "must be one of", class = "kernridge_error")
+})
+
+test_that("several responses get a column each", {
+  fit <- parsnip::fit(kernel_ridge("regression", 0.1, 2), cbind(y, w) ~ a + b, data)
+  direct <- kernridge(cbind(y, w) ~ a + b, data, kernel_rbf(2), 0.1)
+  expect_named(predict(fit, new), c(".pred_y", ".pred_w"))
+  expect_equal(numbers(predict(fit, new)), numbers(predict(direct, new)))
+  limits <- predict(fit, new[1, ], type = "conf_int")
+  expect_equal(limits$.pred_upper_w, predict(direct, new, interval = "confidence")[1, "upr", "w"])
+})
+
+test_that("classification matches a direct call", {
+  for (formula in c(two ~ a + b, three ~ a + b)) {
+    fit <- parsnip::fit(kernel_ridge("classification", 0.3, 1.5), formula, data)
+    direct <- kernridge(formula, data, kernel_rbf(1.5), 0.3)
+    expect_equal(predict(fit, new)$.pred_class, unname(predict(direct, new)))
+    probabilities <- predict(fit, new, type = "prob")
+    expect_named(probabilities, paste0(".pred_", direct$classes))
+    expect_equal(numbers(probabilities), numbers(predict(direct, new, type = "prob")))
+    limits <- predict(direct, new, type = "prob", interval = "confidence")
+    result <- predict(fit, new, type = "conf_int")
+    expect_equal(
+      numbers(result[paste0(".pred_lower_", direct$classes)]),
+      numbers(limits[, "lwr", ])
+    )
+
+    other <- kernridge(formula, data, kernel_rbf(1.5), 0.01)
+    for_type <- function(type) {
+      do.call(rbind, parsnip::multi_predict(fit, new, type, penalty = 0.01)$.pred)[-1]
+    }
+    expect_equal(for_type("class")$.pred_class, unname(predict(other, new)))
+    expected <- numbers(predict(other, new, type = "prob"))
+    expect_equal(numbers(for_type("prob")), expected, tolerance = 1e-5)
+  }
+})
+
+test_that("the specification prints, updates and has its dials ranges", {
+  spec <- kernel_ridge("regression", hardhat::tune(), hardhat::tune(), hardhat::tune())
+  expect_output(print(spec), "Kernel Ridge Model Specification")
+  parameters <- hardhat::extract_parameter_set_dials(spec)
+  expect_equal(parameters$id, c("penalty", "lengthscale", "kernel"))
+  expect_equal(unlist(dials::range_get(parameters$object[[1]])), c(lower = 1e-4, upper = 10))
+  expect_equal(dials::range_get(parameters$object[[2]])$upper, 10^1.5)
+  updated <- update(spec, data.frame(penalty = 2), kernel = "laplace", lengthscale = 3)
+  expect_equal(parsnip::fit(updated, y ~ a, data)$fit$kernel, kernel_laplace(3))
+  expect_error(kernel_ridge("censored regression"), "mode")
+})
+
+withr::local_seed(1)
+folds <- rsample::vfold_cv(data, 2)
+grid <- expand.grid(ridge = c(1, 1e-3, 0.05), lengthscale = c(1, 3))
+flow <- workflows::workflow(
+  y ~ a + b + g,
+  kernel_ridge("regression", penalty = hardhat::tune("ridge"), lengthscale = hardhat::tune())
+)
+
+expect_grid_matches <- function(result) {
+  scores <- tune::collect_metrics(result)
+  scores <- scores[scores$.metric == "rmse", ]
+  expect_equal(nrow(scores), nrow(grid))
+  expected <- mapply(scores$ridge, scores$lengthscale, FUN = function(lambda, lengthscale) {
+    mean(vapply(folds$splits, FUN.VALUE = 0, function(split) {
+      fit <- kernridge(y ~ a + b + g, rsample::analysis(split), kernel_rbf(lengthscale), lambda)
+      held <- rsample::assessment(split)
+      sqrt(mean((held$y - predict(fit, held))^2))
+    }))
+  })
+  expect_equal(scores$mean, expected, tolerance = 1e-6)
+}
+
+test_that("tune_grid() fits once for each length scale, and scores as separate fits do", {
+  control <- tune::control_grid(extract = function(x) hardhat::extract_fit_engine(x)$lambda)
+  result <- tune::tune_grid(flow, folds, grid = grid, control = control)
+  expect_grid_matches(result)
+  expect_equal(unique(unlist(tune::collect_extracts(result)$.extracts)), 0.05)
+
+  fewest <- generics::min_grid(hardhat::extract_spec_parsnip(flow), grid)
+  expect_equal(fewest$lengthscale, c(1, 3))
+  expect_equal(fewest$.submodels[[2]], list(ridge = c(1, 1e-3)))
+})
+
+test_that("tune_grid() tunes a classifier's penalty and kernel", {
+  spec <- kernel_ridge("classification", hardhat::tune(), 2, kernel = hardhat::tune())
+  metrics <- yardstick::metric_set(yardstick::mn_log_loss, yardstick::accuracy)
+  grid <- expand.grid(penalty = c(0.1, 1), kernel = c("rbf", "laplace"), stringsAsFactors = FALSE)
+  result <- tune::tune_grid(spec, three ~ a + b, folds, grid = grid, metrics = metrics)
+  scores <- result$.metrics[[1]]
+  score <- subset(scores, .metric == "mn_log_loss" & penalty == 1 & kernel == "laplace")$.estimate
+  fit <- kernridge(three ~ a + b, rsample::analysis(folds$splits[[1]]), kernel_laplace(2), 1)
+  held <- rsample::assessment(folds$splits[[1]])
+  chances <- predict(fit, held, type = "prob")[cbind(seq_len(nrow(held)), held$three)]
+  expect_equal(score, -mean(log(chances)), tolerance = 1e-6)
+})
+
+test_that("tune_grid() works on parallel workers", {
+  skip_on_cran()
+  skip_without("future")
+  skip_if(system.file(package = "future.apply") == "", "tune needs future.apply for workers")
+  previous <- future::plan(future::multisession, workers = 2)
+  withr::defer(future::plan(previous))
+  expect_grid_matches(tune::tune_grid(flow, folds, grid = grid))
+})
+
+test_that("a saved workflow predicts in a process that never attaches kernridge", {
+  fit <- parsnip::fit(tune::finalize_workflow(flow, grid[1, ]), data)
+  result <- after_restart(fit, new = new, function(fit, new) {
+    loadNamespace("workflows")
+    predict(fit, new, type = "pred_int")
+  })
+  expected <- predict(
+    kernridge(y ~ a + b + g, data, kernel_rbf(1), 1),
+    new,
+    interval = "prediction"
+  )
+  expect_equal(numbers(result), numbers(expected[, -1]))
+})

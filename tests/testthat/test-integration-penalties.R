@@ -1,0 +1,77 @@
+data <- framework_data(150)
+new <- framework_data(12, seed = 2)
+new$a[[3]] <- NA
+
+expect_as_separate_fits <- function(fit_at, lambdas, ..., tolerance = 1e-6) {
+  shared <- predict_penalties(fit_at(0.03), new, lambdas)
+  for (i in seq_along(lambdas)) {
+    expected <- predict(fit_at(lambdas[[i]]), new, ...)
+    expect_equal(c(shared[[i]]), c(unname(expected)), tolerance = tolerance)
+  }
+}
+
+test_that("one fit gives what separate fits give, from any solver", {
+  lambdas <- c(10^seq(-7, 5), 0.03)
+  expect_as_separate_fits(function(l) kernridge(y ~ a + b + g, data, kernel_rbf(1), l), lambdas)
+  expect_as_separate_fits(
+    function(l) {
+      kernridge(
+        cbind(y, w) ~ a + offset(b / 9),
+        data,
+        kernel_matern(2),
+        l,
+        weights = w * (b > 40),
+        fixed = ~ g + b
+      )
+    },
+    lambdas[-(1:2)]
+  )
+  expect_as_separate_fits(
+    function(l) kernridge(y ~ a + b - 1, data, kernel_laplace(2), l, solver = "iterative"),
+    c(0, 1e-3, 5)
+  )
+  expect_as_separate_fits(function(l) kernridge(y ~ a + b, data, kernel_polynomial(3), l), c(0, 4))
+  expect_as_separate_fits(
+    function(l) kernridge(y ~ a + b, data, kernel_linear(), l, solver = "dual"),
+    c(0, 1e-3, 4)
+  )
+  centers <- kernridge_control(centers = 1:20)
+  expect_as_separate_fits(
+    function(l) kernridge(y ~ a + b, data, kernel_rbf(1), l, control = centers),
+    c(1e-4, 4)
+  )
+})
+
+test_that("tiny problems, constant responses and fits at lambda = 0 are served too", {
+  expect_as_separate_fits(
+    function(l) kernridge(y ~ a + b, data[1:3, ], kernel_rbf(1), l),
+    c(0.01, 2)
+  )
+  expect_as_separate_fits(function(l) kernridge(0 * y + 2 ~ a, data, kernel_rbf(1), l), c(0.01, 2))
+  for (kernel in list(kernel_laplace(1), kernel_rbf(3))) {
+    shared <- predict_penalties(kernridge(y ~ a, data, kernel, 0), new, 0.5)[[1]]
+    expect_equal(shared[, 1], predict(kernridge(y ~ a, data, kernel, 0.5), new), tolerance = 1e-6)
+  }
+})
+
+test_that("classifiers give what separate fits give", {
+  for (kernel in list(kernel_rbf(1.5), kernel_linear())) {
+    for (formula in c(two ~ a + b, three ~ a + b)) {
+      fit_at <- function(l) kernridge(formula, data, kernel, l, weights = w)
+      expect_as_separate_fits(fit_at, c(1e-3, 10, 0.1), type = "prob", tolerance = 1e-5)
+      expect_as_separate_fits(fit_at, 5, type = "prob", tolerance = 1e-5) # after a smaller one
+    }
+  }
+})
+
+test_that("five decades of lambda share two factors, in any order", {
+  fit <- kernridge(y ~ a + b + g, data, kernel_matern(2), 0.03)
+  lambdas <- 10^seq(-4, 1, length.out = 20)
+  rising <- lapply(lambdas, function(lambda) predict_penalties(fit, new, lambda)[[1]])
+  poles <- fit_state(fit)$poles
+  expect_equal(vapply(poles, `[[`, 0, "lambda"), 0.03 * 500^c(0.5, -0.5))
+  expect_lte(max(vapply(poles, function(pole) length(pole$spaces[[1]]$diagonal), 0)), 48)
+  the$cache <- NULL
+  expect_equal(rev(predict_penalties(fit, new, rev(lambdas))), rising, tolerance = 1e-12)
+  expect_error(predict_penalties(fit, new, -1), "penalty", class = "kernridge_error")
+})
