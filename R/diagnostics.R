@@ -131,7 +131,7 @@ restricted_log_likelihood <- function(fit, state, response, run) {
   units <- free *
     log(fit$units$spread[[response]]) -
     sum(log(abs(diag(map$rotation[map$kept, , drop = FALSE]))))
-  -(free * (log(2 * pi * fit_term / free) + 1) + determinant) / 2 - units
+  -(free * (log(2 * pi * max(0, fit_term) / free) + 1) + determinant) / 2 - units
 }
 
 # Leverages and leave-one-out residuals of the problem's rows, with a column for each response.

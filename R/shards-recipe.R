@@ -163,7 +163,10 @@ learn_part <- function(spec, pool, distributions) {
 
 # Whether what a call has left to learn is the same in the sample as in all rows.
 is_settled <- function(call) {
-  call_name(call) %in% c("factor", "ordered") && is.name(call[[2L]])
+  is.name(call) ||
+    (is.call(call) &&
+      call_name(call) %in% c("factor", "ordered", "relevel") &&
+      is_settled(call[[2L]]))
 }
 
 # A part's values for a table: its variables, then the raw columns that only transforms read.

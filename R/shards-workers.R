@@ -189,6 +189,7 @@ private_uniforms <- function(n, seed) {
       assign(".Random.seed", saved, envir = globalenv())
     }
   )
-  set.seed(seed, kind = "Mersenne-Twister")
+  # Far from the seeds that people choose, or simulated shards would be sampled by their values.
+  set.seed((seed + 1503964871) %% .Machine$integer.max, kind = "Mersenne-Twister")
   stats::runif(n)
 }

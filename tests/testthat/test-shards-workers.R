@@ -16,7 +16,7 @@ local_plan <- function(strategy, ..., env = parent.frame()) {
 }
 
 expect_workers_agree <- function(files) {
-  bend <- function(x) sqrt(x + shift)
+  bend <- function(x) sqrt(x + shift) # nolint: object_usage_linter.
   shift <- 2
   log <- withr::local_tempdir()
   read <- function(file) {
@@ -31,8 +31,8 @@ expect_workers_agree <- function(files) {
       rbf,
       10^(-2:2),
       fixed = ~z,
-      weights = w,
-      folds = site,
+      weights = w, # nolint: object_usage_linter.
+      folds = site, # nolint: object_usage_linter.
       control = control
     ),
     data,

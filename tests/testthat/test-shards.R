@@ -148,3 +148,14 @@ test_that("what shards can't do is refused by name", {
   refused(kernridge_shards("a.csv", "read.csv"), "read")
   expect_output(print(kernridge_shards(c("a.csv", "b.csv"), read.csv)), "2 shards.*2 \\(b.csv\\)")
 })
+
+test_that("folds share passes, as many as memory allows", {
+  pieces <- cut_into_shards(data)
+  fit_to <- function(data, memory = NULL) {
+    control$memory <- memory
+    kernridge(y ~ x1 + x2, data, rbf, 10^(-2:2), folds = site, control = control)
+  }
+  expect_equal(count_reads(pieces, fit_to), 3)
+  expect_equal(count_reads(pieces, function(shards) fit_to(shards, 1e5)), 5)
+  expect_equal(fit_to(as_shards(data), 1e5)$model$tuning$scores, fit_to(data)$model$tuning$scores)
+})
