@@ -10,11 +10,7 @@ constant_stack <- function(values, matrix) {
   lapply(seq_len(nrow(matrix)), function(j) outer(values, matrix[j, ]))
 }
 
-stack_times <- function(a, b) {
-  lapply(a, function(row) Reduce(`+`, lapply(seq_along(b), function(k) row[, k] * b[[k]])))
-}
-
-# a^-1 b, by Gauss-Jordan elimination.
+# a^-1 b, by Gauss-Jordan elimination. The elements of `b` may be vectors.
 stack_solve <- function(a, b) {
   for (k in seq_along(a)) {
     b[[k]] <- b[[k]] / a[[k]][, k]
@@ -32,13 +28,11 @@ stack_apply <- function(stack, vectors) {
   do.call(cbind, lapply(stack, function(row) rowSums(row * vectors)))
 }
 
-curvature_stack <- function(curvature) {
-  shares <- curvature / pmax(rowSums(curvature), 1e-300)
-  lapply(seq_len(ncol(curvature))[-1L], function(k) {
-    row <- -curvature[, k] * shares
-    row[, k] <- curvature[, k] * rowSums(shares[, -k, drop = FALSE])
-    row[, -1L, drop = FALSE]
-  })
+# Each row's matrix times its curvature (see classify-hessian.R), less the first class.
+times_curvature <- function(stack, curvature) {
+  own <- curvature[, -1L, drop = FALSE]
+  shares <- own / pmax(rowSums(curvature), 1e-300)
+  lapply(stack, function(row) own * (row - rowSums(row * shares)))
 }
 
 # The prior covariance of the log odds, where the kernel leaves `remainder` unexplained.
@@ -80,28 +74,30 @@ laplace_chunk_size <- function(hessian, run) {
   chunk_size(hessian$width / 2 + (hessian$classes - 1)^2, run)
 }
 
-# For each row, its `leverage`, and the `shift` in its log odds after one Newton step without it.
-leave_one_out <- function(space, laplace, run) {
+# For each row, the `shift` in its log odds after one Newton step without it and, if wanted, its
+# `leverage`.
+leave_one_out <- function(space, laplace, run, with_leverage = TRUE) {
   latents <- ncol(laplace$values)
   runs <- row_runs(space$task$n, laplace_chunk_size(laplace$hessian, run))
   parts <- lapply(runs, function(index) {
+    own <- lapply(laplace[c("slopes", "curvature", "damped")], function(x) x[index, , drop = FALSE])
     identity <- constant_stack(rep(1, length(index)), diag(latents))
     known <- design_covariances(laplace$hessian, space$design(index), run)
-    own_share <- stack_times(known, curvature_stack(laplace$damped[index, , drop = FALSE]))
-    without <- stack_solve(Map(`-`, identity, own_share), known)
-    if (!is.null(space$remainder)) {
-      without <- add_lists(
-        without,
-        remainder_stack(space$remainder[index], laplace$lambda, latents)
-      )
-    }
-    gain <- stack_times(without, curvature_stack(laplace$curvature[index, , drop = FALSE]))
-    hat <- stack_solve(add_lists(identity, gain), gain)
-    cbind(
-      Reduce(`+`, lapply(seq_len(latents), function(j) hat[[j]][, j])),
-      -stack_apply(without, laplace$slopes[index, , drop = FALSE])
+    spare <- Map(`-`, identity, times_curvature(known, own$damped))
+    missed <- remainder_stack(
+      space$remainder[index] %||% numeric(length(index)),
+      laplace$lambda,
+      latents
     )
+    pulled <- lapply(known, function(row) rowSums(row * own$slopes))
+    shift <- -do.call(cbind, stack_solve(spare, pulled)) - stack_apply(missed, own$slopes)
+    if (!with_leverage) {
+      return(shift)
+    }
+    gain <- times_curvature(add_lists(stack_solve(spare, known), missed), own$curvature)
+    hat <- stack_solve(add_lists(identity, gain), gain)
+    cbind(shift, Reduce(`+`, lapply(seq_len(latents), function(j) hat[[j]][, j])))
   })
   parts <- do.call(rbind, parts)
-  list(leverage = parts[, 1L], shift = parts[, -1L, drop = FALSE])
+  list(shift = parts[, seq_len(latents), drop = FALSE], leverage = parts[, -seq_len(latents)])
 }

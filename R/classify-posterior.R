@@ -24,7 +24,7 @@ classifier_posterior <- function(fit, state, run) {
   }
   values <- fit_log_odds(fit, state)
   space <- fit_space(fit, state, max(100L, max_posterior_size %/% ncol(values)), run)
-  laplace <- new_laplace(space, values, fit$lambda, run)
+  laplace <- new_laplace(focus_pivots(space, values, run), values, fit$lambda, run)
   shortcuts <- c(
     if (isFALSE(space$complete)) paste("a low-rank model with", space$features$count, "centres"),
     if (!laplace$hessian$coupled) "a Hessian without the terms between classes"

@@ -76,10 +76,10 @@ most_pivots <- function(task, run) {
   max(1, floor(min(most, budget / (32 * task$n), widest)))
 }
 
-set_pivots <- function(space, rank, run) {
+set_pivots <- function(space, rank, run, importance = space$task$weights) {
   task <- space$task
   rank <- min(rank, most_pivots(task, run))
-  features <- pivot_features(space$plan, task, rank, run)
+  features <- pivot_features(space$plan, task, rank, importance, run)
   space$features <- features
   space$own <- feature_rows(features, space$plan, task$x, run)
   space$complete <- features$count == task$n || features$count < rank || features$missed == 0
@@ -91,8 +91,8 @@ set_pivots <- function(space, rank, run) {
 }
 
 # As nystrom_features(), but knowing which rows the centres are.
-pivot_features <- function(plan, task, rank, run) {
-  chosen <- cpp_choose_pivots(own_spec(plan, task$x), task$weights, rank, 0, run)
+pivot_features <- function(plan, task, rank, importance, run) {
+  chosen <- cpp_choose_pivots(own_spec(plan, task$x), importance, rank, 0, run)
   if (chosen$indefinite) {
     abort_indefinite()
   }
@@ -187,7 +187,7 @@ center_products <- function(plan, task, features, run) {
 # dual form, slow progress with a new one asks for more pivots.
 update_preconditioner <- function(space, curvature, lambda, run) {
   if (wants_pivots(space, ncol(curvature), run)) {
-    set_pivots(space, 2L * space$features$count, run)
+    set_pivots(space, 2L * space$features$count, run, row_importance(curvature))
   }
   width <- space$features$count + ncol(space$task$basis)
   rows <- min(nrow(curvature), max(10 * width, 2e8 / width^2))
@@ -207,14 +207,29 @@ wants_pivots <- function(space, classes, run) {
     count < most_pivots(space$task, run)
 }
 
+# Shares that sum to one, mostly in proportion to the trace of each row's curvature.
+row_importance <- function(curvature) {
+  sizes <- rowSums(curvature * (1 - curvature / pmax(rowSums(curvature), 1e-300)))
+  0.95 * sizes / max(sum(sizes), 1e-300) + 0.05 / length(sizes)
+}
+
+# Moves the pivots toward the rows whose class is in doubt at these latent `values`, which are the
+# rows that shape the posterior.
+focus_pivots <- function(space, values, run) {
+  if (isFALSE(space$complete)) {
+    curvature <- space$task$weights * task_probabilities(space$task, values)
+    set_pivots(space, space$features$count, run, row_importance(curvature))
+  }
+  space
+}
+
 # About `count` rows, taken in proportion to their curvature and weighted to stand for all.
 thin_curvature <- function(curvature, count) {
   n <- nrow(curvature)
   if (count >= n) {
     return(curvature)
   }
-  sizes <- rowSums(curvature * (1 - curvature / pmax(rowSums(curvature), 1e-300)))
-  chances <- pmin(1, count * (0.9 * sizes / max(sum(sizes), 1e-300) + 0.1 / n))
+  chances <- pmin(1, count * row_importance(curvature))
   curvature * (cpp_private_sample(n, n) <= n * chances) / chances
 }
 

@@ -25,7 +25,7 @@ sample_task <- function(task, count) {
 }
 
 scoring_space <- function(plan, task, solver, size, lambda, run) {
-  space <- dual_space(plan, task, solver, max(40L, size %/% (ncol(task$y) - 1L)), lambda, run)
+  space <- dual_space(plan, task, solver, max(80L, size %/% (ncol(task$y) - 1L)), lambda, run)
   space$keeps_pivots <- TRUE # so that all lambdas are scored alike
   space
 }
@@ -57,6 +57,9 @@ tune_classifier_lambda <- function(space, choice, run) {
   }
   score <- function(lambda) {
     solution <- minimise_loss(space, space$task, lambda, run, nearest(lambda), 1e-5)
+    if (length(tried) == 0L) {
+      focus_pivots(space, solution$point$values, run)
+    }
     tried[[length(tried) + 1L]] <<- list(lambda = lambda, point = solution$point)
     finite_scores(classifier_score(space, solution, lambda, select, run))
   }
@@ -139,7 +142,7 @@ classifier_score <- function(space, solution, lambda, select, run) {
   if (select == "reml") {
     return(solution$value + laplace$log_ratio / 2)
   }
-  left_out <- leave_one_out(space, laplace, run)
+  left_out <- leave_one_out(space, laplace, run, with_leverage = select == "gcv")
   shift <- left_out$shift
   if (select == "gcv") {
     spare <- ncol(values) - left_out$leverage
