@@ -4,9 +4,10 @@
 
 warp_probabilities <- c(0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99)
 
-# `even` warps spread out crowded values. The others leave all but outliers as they are.
+# `even` warps spread out crowded values. The others leave values as they are, up to `reach`
+# times their range beyond it.
 # Either way a column keeps the standard deviation that the leaf's `input` gives it.
-new_warp <- function(input, kinds, x, even) {
+new_warp <- function(input, kinds, x, reach, even = FALSE) {
   numeric <- which(kinds[input$columns] == "numeric" & input$sd > 0)
   x <- as.matrix(x[private_rows(nrow(x), 5000L), input$columns[numeric], drop = FALSE])
   varies <- cpp_column_moments(x)[, 2L] > 0
@@ -15,7 +16,7 @@ new_warp <- function(input, kinds, x, even) {
   }
   x <- x[, varies, drop = FALSE]
   numeric <- numeric[varies]
-  shapes <- lapply(seq_len(ncol(x)), function(j) warp_shape(sort.int(x[, j]), even))
+  shapes <- lapply(seq_len(ncol(x)), function(j) warp_shape(sort.int(x[, j]), reach, even))
   knots <- vapply(shapes, `[[`, warp_probabilities, "knots")
   slopes <- vapply(shapes, `[[`, warp_probabilities, "slopes")
   tails <- vapply(shapes, `[[`, 0, "tail")
@@ -28,7 +29,7 @@ new_warp <- function(input, kinds, x, even) {
   )
 }
 
-warp_shape <- function(sorted, even) {
+warp_shape <- function(sorted, reach, even) {
   n <- length(sorted)
   count <- length(warp_probabilities)
   knots <- sorted[1 + round((n - 1) * warp_probabilities)]
@@ -37,11 +38,9 @@ warp_shape <- function(sorted, even) {
     # Values further out than twice the span of the middle 98% are outliers.
     fence <- if (length(distinct) < 3L) Inf else 2 * (knots[[count]] - knots[[1L]])
     ends <- c(max(sorted[[1L]], knots[[1L]] - fence), min(sorted[[n]], knots[[count]] + fence))
-    return(list(
-      knots = ends[pmin(seq_len(count), 2L)],
-      slopes = rep(1, count),
-      tail = diff(ends) / 2
-    ))
+    margin <- reach * diff(ends)
+    knots <- (ends + c(-margin, margin))[pmin(seq_len(count), 2L)]
+    return(list(knots = knots, slopes = rep(1, count), tail = margin))
   }
   # A slope of the root of the density lies halfway between the values and their ranks.
   ranks <- findInterval(distinct, sorted) + findInterval(distinct, sorted, left.open = TRUE)

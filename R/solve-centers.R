@@ -20,7 +20,7 @@ choose_centers <- function(plan, problem, choice, as_pilot, run) {
   }
   job <- paste("The Nystrom solver with", format_count(count), "centres")
   check_memory(feature_bytes(count), run, job, "Use fewer `centers`.")
-  lambda <- if (choice$search) 0 else choice$lambda
+  lambda <- if (choice$search) 0 else min(choice$lambda)
   features <- if (given) {
     nystrom_features(plan, run$centers, rep(1, count), count, 0, run)
   } else {

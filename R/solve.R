@@ -16,16 +16,23 @@ max_quick_exact_rows <- 12000
 
 # `choice` holds `select`, and `lambda`: NULL or candidates. `search` says whether to score them.
 solve_problem <- function(plan, problem, choice, solver, run) {
+  distinct <- if (choice$search && length(choice$lambda) != 1L) merge_copies(problem)
+  if (!is.null(distinct)) {
+    pilot <- solve_problem(plan, distinct, choice, solver, run)
+    choice[c("lambda", "search")] <- list(pilot$lambda, FALSE)
+    model <- solve_problem(plan, problem, choice, if (pilot$exact) solver else "nystrom", run)
+    return(c(model, pilot["tuning"]))
+  }
   solver <- resolve_solver(solver, plan, problem, run)
   if (solver %in% c("primal", "nystrom")) {
     return(solve_with_features(plan, problem, choice, solver, run))
   }
   if (!choice$search) {
-    return(solve_dual(plan, problem, rep(choice$lambda, ncol(problem$y)), solver, run))
+    return(solve_dual(plan, problem, rep_len(choice$lambda, ncol(problem$y)), solver, run))
   }
   path_fits <- dual_path_bytes(problem$n, choice$select) <= (run$memory %||% Inf)
   if (solver == "dual" || (problem$n <= max_exact_tuning_rows && path_fits)) {
-    return(solve_dual_with_search(plan, problem, choice, solver, run))
+    return(solve_dual_by_path(plan, problem, choice, solver, run))
   }
   low_rank <- solve_with_features(plan, problem, choice, "nystrom", run, as_pilot = TRUE)
   if (solver == "auto" && problem$n > max_quick_exact_rows && is_faithful(low_rank)) {
@@ -34,15 +41,6 @@ solve_problem <- function(plan, problem, choice, solver, run) {
   model <- solve_dual(plan, problem, pilot_lambda(low_rank, choice), solver, run)
   model$tuning <- low_rank$tuning
   model
-}
-
-solve_dual_with_search <- function(plan, problem, choice, solver, run) {
-  distinct <- if (is.null(choice$lambda)) merge_copies(problem) else problem
-  model <- solve_dual_by_path(plan, distinct, choice, solver, run)
-  if (distinct$n == problem$n) {
-    return(model)
-  }
-  c(solve_dual(plan, problem, model$lambda, solver, run), model["tuning"])
 }
 
 # Returns "auto" where the exact solvers are to choose between themselves.
@@ -68,7 +66,9 @@ automatic_solver <- function(plan, problem, run) {
   exact <- n <= max_exact_rows && is.null(problem$stream)
   dual_cost <- if (exact) n^2 * (stored_width(problem$x) + n / 3) else Inf
   primal_fits <- m <= max_features && feature_bytes(m) <= (run$memory %||% Inf)
-  if (primal_fits && m^2 * (n + m / 3) <= dual_cost) {
+  # Large dual fits run in single precision, at twice the speed.
+  primal_cost <- m^2 * (n + m / 3) * if (m > 500) 2 else 1
+  if (primal_fits && primal_cost <= dual_cost) {
     "primal"
   } else if (exact) {
     "auto"

@@ -3,39 +3,57 @@
 
 max_default_rows <- 2500L
 max_default_ard <- 300L
+max_smooth_ard <- 20L
 max_warped_columns <- 800L
 
 choose_kernel <- function(columns, space, problem, choice, run) {
+  problem <- merge_copies(problem) %||% problem
   rows <- tuning_rows(problem, max_default_rows, run)
+  sizes <- stage_sizes(rows)
   plans <- default_candidates(columns, space, problem$x)
-  results <- lapply(plans, screen_candidate, problem, choice, min(rows, screening_rows), run)
+  results <- lapply(plans, screen_candidate, problem, choice, sizes[[1L]], run)
   evaluations <- sum(slot_field(results, "evaluations"))
-  # The first candidate is the most flexible, and gains most from the rows still to come.
-  handicap <- c(0, rep(if (rows > screening_rows) 8 else 2, length(results) - 1L))
-  best <- results[[which.min(slot_field(results, "value") + handicap)]]
-  for (size in if (best$evaluations > 0) stage_sizes(rows)[-1L]) {
-    best <- continue_candidate(best, problem, choice, size, run)
-    evaluations <- evaluations + best$evaluations
+  smooth_lead <- results$rough$value - results$smooth$value + occam_penalty(results)
+  # The rough candidate is the more flexible, and gains more from the rows still to come.
+  best <- if (smooth_lead > if (length(sizes) > 1L) 8 else 2) results$smooth else results$rough
+  if (best$evaluations > 0) {
+    best$evaluations <- evaluations
+    best <- try_even_warp(best, problem, choice, sizes[[1L]], run)
+    for (size in sizes[-1L]) {
+      best <- continue_candidate(best, problem, choice, size, run)
+    }
   }
-  tuned <- finish_search(best, evaluations, rows, choice)
+  tuned <- finish_search(best, best$evaluations, rows, choice)
   tuned$search$chosen <- TRUE
   tuned
+}
+
+# Length scales for each predictor flatter a score beside a shared one. The squares of their moves,
+# in prior standard deviations, count how many the data determined, and each costs 1 as in AIC.
+occam_penalty <- function(results) {
+  if (results$smooth$plan$leaves[[1L]]$ard) {
+    return(0)
+  }
+  each_predictor <- Filter(function(slot) length(slot$start) > 1L, results$rough$slots)
+  sum(unlist(lapply(each_predictor, prior_deviations))^2)
 }
 
 default_candidates <- function(columns, space, x) {
   predictors <- length(columns$predictors)
   ard <- predictors > 1L && predictors <= max_default_ard
   kernels <- list(
-    kernel_matern(nu = 2.5, ard = ard) + kernel_laplace(ard = ard),
-    kernel_rational_quadratic(alpha = NULL, ard = ard && predictors <= 20L)
+    rough = kernel_matern(nu = 1.5, ard = ard) + kernel_laplace(ard = ard),
+    smooth = kernel_rational_quadratic(alpha = NULL, ard = ard && predictors <= max_smooth_ard)
   )
   plans <- lapply(kernels, function(kernel) new_plan(flatten_kernel(kernel), columns, space, x))
-  plans[[1L]]$weights[[2L]] <- NA
+  plans$rough$weights[[2L]] <- NA
   if (ncol(x) <= max_warped_columns) {
-    input <- plans[[1L]]$inputs[[1L]]
-    bounded <- new_warp(input, columns$column_kind, x, even = FALSE)
-    plans[[1L]]$leaves[[1L]]$warp <- plans[[2L]]$leaves[[1L]]$warp <- bounded
-    plans[[1L]]$leaves[[2L]]$warp <- new_warp(input, columns$column_kind, x, even = TRUE)
+    warp <- function(...) new_warp(plans$rough$inputs[[1L]], columns$column_kind, x, ...)
+    # New values fall further outside the range of few rows than of many.
+    reach <- 2 / sqrt(nrow(x))
+    plans$rough$leaves[[1L]]$warp <- warp(reach = reach)
+    plans$rough$leaves[[2L]]$warp <- warp(reach = reach, even = TRUE)
+    plans$smooth$leaves[[1L]]$warp <- warp(reach = max(reach, 0.5))
   }
   plans
 }
@@ -46,6 +64,9 @@ screen_candidate <- function(plan, problem, choice, rows, run) {
     if (slot$name == "alpha") {
       slot$prior <- list(mean = 1, sd = 2)
     }
+    if (slot$leaf == 2L) {
+      slot$lower <- slot$typical
+    } # any shorter, it would pass for noise
     slot
   })
   if (anyNA(plan$weights)) {
@@ -56,7 +77,6 @@ screen_candidate <- function(plan, problem, choice, rows, run) {
   if (!is_informative(trial)) {
     return(untuned(plan, slots))
   }
-  # The Laplace part, if any, is no scan's concern: it is nearly additive at any long scale.
   result <- screen_starts(
     plan,
     slots,
@@ -64,32 +84,37 @@ screen_candidate <- function(plan, problem, choice, rows, run) {
     choice,
     run,
     0.05,
-    scanned = 1L,
+    1L,
     valleys = 3L - length(plan$leaves)
   )
   result$slots <- lapply(spread_lengthscales(result$slots, plan), function(slot) {
     if (length(slot$start) > 1L) {
-      slot$prior <- list(sd = 1)
+      slot$prior <- list(mean = if (slot$leaf == 2L) slot$start, sd = 1.25)
+      slot$lower <- pmin(slot$lower, slot$start - 6)
     }
     slot
   })
-  if (!any(needs_coordinates(result$slots, plan))) {
+  if (plan$leaves[[1L]]$ard) continue_candidate(result, problem, choice, rows, run) else result
+}
+
+# The Matern part takes the Laplace part's warp too, if the criterion prefers that.
+try_even_warp <- function(result, problem, choice, rows, run) {
+  leaves <- result$plan$leaves
+  if (length(leaves) == 1L || is.null(leaves[[2L]]$warp)) {
     return(result)
   }
-  continued <- continue_candidate(result, problem, choice, rows, run)
-  continued$evaluations <- continued$evaluations + result$evaluations
-  continued
+  evened <- result
+  evened$plan$leaves[[1L]]$warp <- leaves[[2L]]$warp
+  evened <- continue_candidate(evened, problem, choice, rows, run)
+  result$evaluations <- evened$evaluations
+  if (evened$value < result$value - 1) evened else result
 }
 
 # Predictions settle long before the criterion does, so the tolerance grows with the rows.
 continue_candidate <- function(result, problem, choice, rows, run) {
-  trial <- new_trial(
-    result$plan,
-    problem,
-    rows,
-    choice$select,
-    run,
-    needs_coordinates(result$slots, result$plan)
-  )
-  minimise(result$plan, result$slots, trial, run, tolerance = 1e-4 * max(rows, 200), steps = 60L)
+  coordinates <- needs_coordinates(result$slots, result$plan)
+  trial <- new_trial(result$plan, problem, rows, choice$select, run, coordinates)
+  continued <- minimise(result$plan, result$slots, trial, run, 1e-4 * max(rows, 200), steps = 60L)
+  continued$evaluations <- continued$evaluations + result$evaluations
+  continued
 }

@@ -81,6 +81,9 @@ lambda_range <- function(trace, floor) {
     abort_overflow()
   }
   floor <- max(floor, 1e-16 * trace)
+  if (trace < floor) {
+    return(floor * c(1e9, 1e12)) # the unpenalised terms leave only rounding of the kernel
+  }
   if (floor > 0) c(floor, max(1e4 * trace, 1e3 * floor)) else c(1e-3, 1)
 }
 

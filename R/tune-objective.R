@@ -10,7 +10,7 @@ new_trial <- function(
   run,
   coordinates = logical(length(plan$leaves))
 ) {
-  problem <- merge_copies(sample_problem(problem, rows))
+  problem <- sample_problem(problem, rows)
   left <- problem$y - problem$basis %*% crossprod(problem$basis, problem$y)
   problem$y <- left[, colSums(left^2) > 1e-24 * problem$n, drop = FALSE]
   layout <- holdout_layout(problem, select)

@@ -100,7 +100,10 @@ feature_path <- function(features, summary, plan, problem, select, run) {
       return(reml_score(penalised, at$log_ratio, n - p))
     }
     rss <- pmax(penalised - lambdas * at$size, 1e-14 * totals)
-    error_score(rss / (n - p - m + lambdas * at$trace)^2, n)
+    spare <- n - p - m + lambdas * at$trace
+    # Near interpolation, both it and the RSS are only rounding.
+    spare[spare < pmin(1, pmax(1e-3, 1e-13 * sum(form$diagonal) / lambdas))] <- NaN
+    error_score(rss / spare^2, n)
   }
   score <- switch(
     select,
@@ -149,14 +152,14 @@ chunk_loo <- function(chunk, features, summary, form, plan, lambdas, columns, ru
 
 # Each fold is fitted from the Gram matrix of the others, and scored with its own.
 feature_cv <- function(features, plan, problem, run) {
-  total <- gram_over_rows(features, plan, problem, run)$gram
   folds <- problem$fold_count %||% max(problem$folds)
+  grams <- fold_grams(features, plan, problem, folds, run)
   function(lambdas, columns) {
     squares <- 0
     responses <- diag(-1, ncol(problem$y))[, columns, drop = FALSE]
     for (fold in seq_len(folds)) {
-      own <- gram_over_rows(features, plan, problem, run, fold)$gram
-      others <- reduce_gram(total - own, features$count, ncol(problem$basis), run)
+      own <- grams$of(fold)
+      others <- reduce_gram(grams$total - own, features$count, ncol(problem$basis), run)
       beta <- feature_solutions(feature_form(others, run), lambdas, columns, run)
       theta <- rbind(
         beta,

@@ -79,6 +79,12 @@ Rcpp::NumericVector new_matrix(Index rows, Index cols) {
   return values;
 }
 
+Rcpp::NumericVector new_factor(Index size) {
+  Rcpp::NumericVector packed = new_vector(LowerMatrix<double>::entries(size));
+  std::fill(packed.begin(), packed.end(), 0.0);
+  return packed;
+}
+
 Rcpp::NumericVector to_r(Input<double> matrix) {
   Rcpp::NumericVector values = new_matrix(matrix.rows, matrix.cols);
   as_eigen(writable(values)) = as_eigen(matrix);

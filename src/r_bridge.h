@@ -27,6 +27,7 @@ Workers start_workers(SEXP control);
 // R's allocation failures unwind the C++ stack like any other error.
 Rcpp::NumericVector new_vector(Index size);
 Rcpp::NumericVector new_matrix(Index rows, Index cols);
+Rcpp::NumericVector new_factor(Index size);  // zeroed, because its padding may be saved in a fit
 View<double> writable(SEXP x);
 Rcpp::NumericVector to_r(Input<double> matrix);
 Rcpp::List to_r(const std::vector<FactorGradient>& gradients);

@@ -181,12 +181,13 @@ SEXP cpp_choose_pivots(SEXP spec, SEXP importance, int count, double enough, SEX
                         std::clamp<Index>(count, 0, kernel.rows), workers);
   pivoted.grow(count, enough, workers);
   const Rows pivots{0, pivoted.rank(), pivoted.pivots().data()};
-  const Rcpp::NumericVector packed = new_vector(LowerMatrix<double>::entries(pivots.count));
+  const Rcpp::NumericVector packed = new_factor(pivots.count);
   read_factor(packed, pivots.count)
       .for_each_block(0, {0, flops(50, pivots.count, pivots.count)}, workers,
                       [&](Index row, Index col, View<double> block) {
                         for (Index j = 0; j < block.cols; ++j) {
                           for (Index i = 0; i < block.rows; ++i) {
+                            if (row + i < col + j) continue;
                             block(i, j) = pivoted.columns()(pivots[row + i], col + j);
                           }
                         }

@@ -29,7 +29,7 @@ SEXP cpp_multiply(SEXP a, SEXP b, bool transpose_a, bool transpose_b, SEXP contr
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_cholesky(SEXP a, SEXP addition, SEXP control) {
   const Input<double> extra = read_matrix(addition, kAnySize, 1);
-  const Rcpp::NumericVector packed = new_vector(LowerMatrix<double>::entries(extra.rows));
+  const Rcpp::NumericVector packed = new_factor(extra.rows);
   LowerMatrix<double> lower = read_factor(packed, extra.rows);
   Workers workers = start_workers(control);
   lower.assign(read_matrix(a, extra.rows, extra.rows), workers);

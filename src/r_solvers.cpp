@@ -35,7 +35,7 @@ SEXP cpp_solve_dual(SEXP spec, SEXP noise, SEXP basis, SEXP y, bool may_iterate,
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_kernel_cholesky(SEXP spec, SEXP noise, SEXP control) {
   const Kernel kernel = read_symmetric_kernel(spec);
-  const Rcpp::NumericVector packed = new_vector(LowerMatrix<double>::entries(kernel.rows));
+  const Rcpp::NumericVector packed = new_factor(kernel.rows);
   LowerMatrix<double> lower = read_factor(packed, kernel.rows);
   Workers workers = start_workers(control);
   KernelSystem(kernel, read_matrix(noise, kernel.rows, 1)).write(lower, workers);
