@@ -2,11 +2,11 @@ utils::globalVariables(".data")
 
 #' @rdname plot.kernridge
 #' @exportS3Method ggplot2::autoplot
-autoplot.kernridge <- function(
+autoplot.kernridge <- function( # nolint: object_name_linter.
   object,
   which = NULL,
   variables = NULL,
-  response = NULL, # nolint: object_name_linter.
+  response = NULL,
   level = 0.95,
   ...
 ) {

@@ -7,7 +7,7 @@
 #' of `"loo"` and `"residuals"`, and `response` is a class.
 #'
 #' @param x,object A fit from [kernridge()].
-#' @param which A string. The default is `"curve"` for a model of one variable, and `"loo"` for more.
+#' @param which A string. The default is `"curve"` for one variable, and `"loo"` for more.
 #'   * `"curve"`: the fitted curve over the data, with its confidence band and, paler, the band for
 #'     a new observation.
 #'   * `"loo"`: observations against their leave-one-out predictions.

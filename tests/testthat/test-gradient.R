@@ -102,7 +102,7 @@ test_that("gradients have a row for each row and a slice for each response", {
   expect_identical(dimnames(gradient), list(as.character(1:4), c("a", "b"), c("y", "w")))
   expect_identical(unname(is.na(gradient[, "b", "w"])), 1:4 == 2L)
   alone <- kernridge(w ~ a + log(b) + g, data, kernel_rbf(2), 0.1)
-  expect_equal(gradient[,, "w"], predict(alone, data[1:4, ], type = "gradient"))
+  expect_equal(gradient[, , "w"], predict(alone, data[1:4, ], type = "gradient"))
   expect_equal(predict(fit, type = "gradient")[1:4, , ], gradient)
   expect_identical(dim(predict(alone, data[0L, ], type = "gradient")), c(0L, 2L))
   expect_identical(dim(predict(alone, data[1L, ], type = "gradient")), c(1L, 2L))

@@ -47,9 +47,9 @@ test_that("several responses add a last dimension", {
   alone <- kernridge(w ~ a + b, data, kernel_rbf(2), both$lambda[["w"]])
   actual <- predict(both, data[1:3, ], interval = "prediction", covariance = TRUE)
   expected <- predict(alone, data[1:3, ], interval = "prediction", covariance = TRUE)
-  expect_equal(actual$fit[,, "w"], expected$fit)
+  expect_equal(actual$fit[, , "w"], expected$fit)
   expect_equal(actual$se.fit[, "w"], expected$se.fit)
-  expect_equal(actual$covariance[,, "w"], expected$covariance)
+  expect_equal(actual$covariance[, , "w"], expected$covariance)
 })
 
 test_that("near interpolation, intervals use Satterthwaite's degrees of freedom", {
