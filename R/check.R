@@ -5,18 +5,19 @@ check_number <- function(x, min = -Inf, max = Inf, exclusive = FALSE, whole = FA
   if (is.null(x) && allow_null) {
     return(invisible(x))
   }
-  culprit <- x
-  if (is.numeric(x) && (length(x) == 1L || (allow_vector && length(x) > 0L))) {
+  sized <- length(x) == 1L | (allow_vector & length(x) > 0L)
+  if (is.numeric(x) && sized) {
     valid <- is.finite(x) & x <= max & (if (exclusive) x > min else x >= min)
     if (whole) valid <- valid & x == round(x)
     if (all(valid)) {
       return(invisible(x))
     }
-    culprit <- x[!valid][1L]
+    force(arg)
+    x <- x[!valid][1L]
   }
   wanted <- describe_numbers(min, max, exclusive, whole, allow_vector)
   if (allow_null) wanted <- paste(wanted, "or NULL")
-  abort("{.arg {arg}} must be {wanted}, not {describe_value(culprit)}.")
+  abort("{.arg {arg}} must be {wanted}, not {describe_value(x)}.")
 }
 
 check_flag <- function(x, arg = deparse(substitute(x))) {
@@ -33,7 +34,7 @@ check_choice <- function(x, choices, arg = deparse(substitute(x))) {
   }
   position <- if (is.character(x) && length(x) == 1L) pmatch(x, choices) else NA
   if (is.na(position)) {
-    options <- paste(encodeString(choices, quote = "\""), collapse = ", ")
+    options <- toString(encodeString(choices, quote = "\"")) # nolint: object_usage_linter.
     abort("{.arg {arg}} must be one of {options}, not {describe_value(x)}.")
   }
   choices[[position]]

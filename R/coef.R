@@ -58,7 +58,8 @@ confint.kernridge <- function(object, parm = NULL, level = 0.95, ...) {
   with_fit(object, function(state, run) {
     estimates <- fixed_coefficients(object, state)
     names <- rownames(estimates)
-    chosen <- if (is.character(parm)) match(parm, names) else seq_along(names)[parm %||% seq_along(names)]
+    parm <- parm %||% seq_along(names)
+    chosen <- if (is.character(parm)) match(parm, names) else seq_along(names)[parm]
     if (anyNA(chosen)) {
       abort("{.arg parm} must be among the fixed terms: {.field {names}}.")
     }

@@ -198,8 +198,7 @@ read_input <- function(x, arg, n, id_names = NULL) {
     abort("{.arg {arg}} has {NROW(x)} row{?s}, but {.arg y} has {n}. They must be the same.")
   }
   names <- fill_names(colnames(x), NCOL(x), arg)
-  numeric <- isS4(x) || is.numeric(x) || is.logical(x)
-  part <- if (is_any_matrix(x) && numeric && !any(id_names %in% names)) {
+  part <- if (is_number_matrix(x) && !any(id_names %in% names)) {
     reader <- list(matrix = TRUE, sparse = is_sparse(x), inputs = names, n_variables = 1L)
     list(values = stats::setNames(list(as_numeric_matrix(x)), arg), reader = reader)
   } else {

@@ -141,7 +141,7 @@ abort_not_finite <- function(x, names, variables = NULL) {
     }
     names(counts) <- names
   }
-  count <- counts[counts > 0][1L]
+  count <- counts[counts > 0][1L] # nolint: object_usage_linter.
   abort(c(
     "Column {.field {names(count)}} has {unname(count)} infinite value{?s}.",
     i = "Remove those rows, or set the values to NA."

@@ -40,7 +40,7 @@ check_rows <- function(columns, special, n, reference) {
   rows <- lengths(columns, use.names = FALSE)
   for (i in special) rows[[i]] <- NROW(columns[[i]])
   if (any(rows != n)) {
-    wrong <- which.max(rows != n)
+    wrong <- which.max(rows != n) # nolint: object_usage_linter.
     abort(c(
       "{.field {names(columns)[[wrong]]}} has {rows[[wrong]]} row{?s}, but {reference} has {n}.",
       i = "Every variable needs one value for each row."
@@ -193,7 +193,7 @@ match_columns <- function(wanted, available, arg) {
   }
   positions <- match(wanted, available)
   if (anyNA(positions)) {
-    absent <- wanted[is.na(positions)]
+    absent <- wanted[is.na(positions)] # nolint: object_usage_linter.
     abort(c(
       "{.arg {arg}} is missing {length(absent)} column{?s}: {.field {utils::head(absent, 10L)}}.",
       i = "It needs every variable that the model was fitted with, under the same name."

@@ -47,16 +47,18 @@ response_column <- function(y) {
   if (is.data.frame(y) && length(y) == 1L) {
     return(stats::setNames(list(y[[1L]]), fill_names(names(y), 1L, "y")))
   }
-  if (is.data.frame(y)) {
-    columns <- lapply(y, standardise_column)
-    numeric <- vapply(columns, function(x) is.numeric(x) && NCOL(x) == 1L, NA)
-    if (!all(numeric)) {
-      abort("Column {.field {names(y)[!numeric][[1L]]}} of {.arg y} must be numeric.")
-    }
-    y <- bind_columns(columns, nrow(y), names(y))
-  }
-  if (is.matrix(y) && ncol(y) == 1L && is.logical(y)) y <- as.vector(y)
+  if (is.data.frame(y)) y <- bind_responses(y)
+  if (is.logical(y) && identical(dim(y)[-1L], 1L)) y <- as.vector(y)
   list(y = y)
+}
+
+bind_responses <- function(y) {
+  columns <- lapply(y, standardise_column)
+  numeric <- vapply(columns, function(x) is.numeric(x) && NCOL(x) == 1L, NA)
+  if (!all(numeric)) {
+    abort("Column {.field {names(y)[!numeric][[1L]]}} of {.arg y} must be numeric.")
+  }
+  bind_columns(columns, nrow(y), names(y))
 }
 
 # The response for every new row. For the x, y interface, `newdata` is the new `y` itself.

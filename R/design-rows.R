@@ -100,10 +100,12 @@ subset_rows <- function(subset, n, row_names) {
     abort("{.arg subset} must be logical, or row numbers or names, not {describe_value(subset)}.")
   }
   subset <- subset[!is.na(subset)]
-  if (is.numeric(subset) && any(subset < 0) && any(subset > 0)) {
-    abort("{.arg subset} can't mix positive and negative row numbers.")
+  if (is.numeric(subset)) {
+    subset <- subset[subset != 0]
+    if (all(c(-1, 1) %in% sign(subset))) {
+      abort("{.arg subset} can't mix positive and negative row numbers.")
+    }
   }
-  if (is.numeric(subset)) subset <- subset[subset != 0]
   rows <- if (is.numeric(subset)) seq_len(n)[subset] else match(subset, row_names %||% seq_len(n))
   if (anyNA(rows)) {
     abort("{.arg subset} selects row {.val {subset[is.na(rows)][1L]}}, which is not in the data.")
@@ -192,7 +194,7 @@ missing_counts <- function(parts) {
 }
 
 abort_missing_values <- function(parts) {
-  counts <- missing_counts(parts)
+  counts <- missing_counts(parts) # nolint: object_usage_linter.
   abort(c(
     "Column {.field {names(counts)[[1L]]}} has {counts[[1L]]} missing value{?s}.",
     i = "Fill them in, or drop those rows with {.code na.action = na.omit}."
@@ -200,7 +202,7 @@ abort_missing_values <- function(parts) {
 }
 
 abort_no_complete_rows <- function(parts, n) {
-  counts <- missing_counts(parts)
+  counts <- missing_counts(parts) # nolint: object_usage_linter.
   abort(c(
     "No rows are left to fit: every row has a missing value.",
     x = "Column {.field {names(counts)[[1L]]}} is missing in {counts[[1L]]} of {n} row{?s}.",

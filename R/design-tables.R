@@ -4,6 +4,8 @@ is_sparse <- function(x) isS4(x) && inherits(x, "sparseMatrix")
 
 is_any_matrix <- function(x) is.matrix(x) || (isS4(x) && length(dim(x)) == 2L)
 
+is_number_matrix <- function(x) is_any_matrix(x) && (isS4(x) || is.numeric(x) || is.logical(x))
+
 # A Matrix read from a file has no methods until its package is loaded.
 load_matrix_methods <- function(x) {
   if (isS4(x)) loadNamespace("Matrix")
@@ -110,7 +112,7 @@ read_new_matrix <- function(reader, x, arg) {
     x <- if (is_one_row(x, reader$inputs)) t(x) else as.matrix(x)
   }
   row_names <- input_row_names(x)
-  if (is_any_matrix(x) && (isS4(x) || is.numeric(x) || is.logical(x))) {
+  if (is_number_matrix(x)) {
     names <- if (!is.null(colnames(x))) matrix_names(x, reader$prefix)
     positions <- locate_columns(reader, names, ncol(x), arg)
     x <- as_numeric_matrix(x)

@@ -29,20 +29,32 @@ learn_transform <- function(call, value, inputs, env) {
   if (!transform$replayable || transform$elementwise) {
     return(transform)
   }
-  if (call_name(call) == "relevel" && is.factor(value)) {
-    # New rows may lack the reference level; the order of the levels is restored anyway.
-    call <- match.call(stats::relevel, call)$x
-    if (is.name(call)) call <- call("factor", call)
+  if (is.factor(value)) {
+    call <- without_relevel(call)
+    transform$lists_levels <- lists_every_level(call, value, inputs)
   }
-  transform$lists_levels <- is.factor(value) && any(c("factor", "ordered") %in% all.names(call)) &&
-    !any(is.na(value) & !missing_rows(inputs, length(value)))
   frozen <- freeze_arguments(spell_out_levels(call), inputs, env, NROW(value))
   transform$call <- freeze_parameters(frozen, value)
-  self_contained <- !identical(transform$call, frozen) ||
-    (length(call) == 2L && call_name(call) %in% c("factor", "as.factor"))
+  plain_factor <- length(call) == 2L & call_name(call) %in% c("factor", "as.factor")
+  self_contained <- plain_factor || !identical(transform$call, frozen)
   trusted <- self_contained && all(vapply(as.list(frozen)[-1L], is_elementwise, NA, inputs, env))
   transform$replayable <- trusted || rows_are_independent(transform$call, value, inputs, env)
   transform
+}
+
+# New rows may lack the reference level, and the order of the levels is restored anyway.
+without_relevel <- function(call) {
+  if (call_name(call) != "relevel") {
+    return(call)
+  }
+  inner <- match.call(stats::relevel, call)$x
+  if (is.name(inner)) call("factor", inner) else inner
+}
+
+# Whether a call to factor() had a level for each training value, and so was not meant to drop any.
+lists_every_level <- function(call, value, inputs) {
+  any(c("factor", "ordered") %in% all.names(call)) &&
+    !any(is.na(value) & !missing_rows(inputs, length(value)))
 }
 
 # Whether an expression is known to treat each row alone, without trying it.
@@ -72,17 +84,18 @@ freeze_arguments <- function(call, inputs, env, n) {
     return(call) # Names inside these need not mean the columns.
   }
   for (i in seq_along(call)[-1L]) {
-    if (!is.call(call[[i]]) || !any(all.vars(call[[i]]) %in% names(inputs))) next
-    if (is_elementwise(call[[i]], inputs, env)) next
-    value <- try_quietly(eval(call[[i]], inputs, env))
-    is_summary <- is.atomic(value) && length(value) > 0L && NROW(value) < n
-    call[[i]] <- if (is_summary) {
-      value
-    } else {
-      freeze_parameters(freeze_arguments(call[[i]], inputs, env, n), value)
-    }
+    if (is.call(call[[i]])) call[[i]] <- freeze_argument(call[[i]], inputs, env, n)
   }
   call
+}
+
+freeze_argument <- function(call, inputs, env, n) {
+  if (!any(all.vars(call) %in% names(inputs)) || is_elementwise(call, inputs, env)) {
+    return(call)
+  }
+  value <- try_quietly(eval(call, inputs, env))
+  is_summary <- is.atomic(value) && length(value) > 0L && NROW(value) < n
+  if (is_summary) value else freeze_parameters(freeze_arguments(call, inputs, env, n), value)
 }
 
 # Writes what poly(), scale() or a spline learned from the training rows into its call.
@@ -161,10 +174,10 @@ replay_transform <- function(transform, inputs, env, n, label) {
 check_listed_levels <- function(value, inputs, n, label) {
   lost <- which(is.na(value) & !missing_rows(inputs, n))
   if (length(lost) > 0L) {
-    values <- lapply(inputs, function(x) as.character(take_rows(x, lost)))
+    values <- lapply(inputs, take_rows, lost) # nolint: object_usage_linter.
     abort(c(
       "{.code {label}} has no level for {length(lost)} new row{?s}: not seen in training.",
-      x = "New: {.val {utils::head(unique(unlist(values)), 5L)}}.",
+      x = "New: {.val {utils::head(unique(unlist(lapply(values, as.character))), 5L)}}.",
       i = "Remove those rows, set them to NA, or recode them to a known level."
     ))
   }

@@ -145,7 +145,7 @@ level_codes <- function(x, levels, name) {
     match(as.vector(unclass(x)), levels)
   }
   if (anyNA(codes) && any(is.na(codes) & !is.na(x))) {
-    unseen <- unique(as.character(x[is.na(codes) & !is.na(x)]))
+    unseen <- unique(as.character(x[is.na(codes) & !is.na(x)])) # nolint: object_usage_linter.
     abort(c(
       "Column {.field {name}} has {length(unseen)} level{?s} not seen in training.",
       x = "New: {.val {utils::head(unseen, 5L)}}.",
@@ -160,7 +160,7 @@ id_codes <- function(x, ids, name) {
   # Names given to a matrix as numbers were spelt by as.character().
   if (anyNA(codes)) codes[is.na(codes)] <- match(as.character(x[is.na(codes)]), ids)
   if (anyNA(codes)) {
-    unknown <- unique(id_text(x)[is.na(codes)])
+    unknown <- unique(id_text(x)[is.na(codes)]) # nolint: object_usage_linter.
     abort(c(
       "Column {.field {name}} has {length(unknown)} id{?s} that the kernel's matrix lacks.",
       x = "Unknown: {.val {utils::head(unknown, 5L)}}.",

@@ -30,14 +30,15 @@ kernel_sum <- function(..., weights = NULL) {
 #' @export
 Ops.kernridge_kernel <- function(e1, e2) {
   operator <- .Generic # nolint: object_usage_linter.
-  if (!missing(e2) && is_kernel(e1) && is_kernel(e2)) {
+  kernels <- c(is_kernel(e1), !missing(e2) && is_kernel(e2))
+  if (all(kernels)) {
     if (operator == "+") {
       return(add_kernels(e1, e2))
     }
     if (operator == "*") {
       return(new_kernel("product", NULL, parts = list(e1, e2)))
     }
-  } else if (operator == "*" || (operator == "/" && is_kernel(e1))) {
+  } else if (operator %in% c("*", if (kernels[[1L]]) "/")) {
     multiple <- if (is_kernel(e1)) e2 else e1
     check_number(multiple, min = 0, exclusive = TRUE)
     weight <- if (operator == "/") 1 / multiple else multiple

@@ -93,7 +93,7 @@ call_feature_map <- function(leaf, input, x) {
   features <- as_user_matrix(leaf$phi(x), nrow(x), "phi")
   if (!is.null(input$width) && ncol(features) != input$width) {
     abort(c(
-      "{.arg phi} returned {ncol(features)} feature{?s} for some rows and {input$width} for others.",
+      "{.arg phi} returned {ncol(features)} feature{?s} for some rows, {input$width} for others.",
       i = "Each row's features must depend on that row alone."
     ))
   }

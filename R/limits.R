@@ -46,7 +46,8 @@
 #'
 #' # Values
 #' Responses, weights and scaled predictors may be as large as 1e300 or as small as 1e-300. Under
-#' `scale = FALSE`, linear and polynomial kernels need their largest column between 1e-150 and 1e150.
+#' `scale = FALSE`, linear and polynomial kernels need their largest column to be between 1e-150
+#' and 1e150.
 #'
 #' @name kernridge-limits
 #' @examples

@@ -37,11 +37,11 @@ system_number <- function(file, label) {
 check_memory <- function(bytes, run, job, alternative) {
   budget <- memory_budget(run, bytes)
   if (bytes > budget) {
-    source <- if (is.null(run$memory)) "is free" else "is allowed by `memory`"
+    why <- if (is.null(run$memory)) "free" else "allowed by `memory`" # nolint: object_usage_linter.
     abort(
       class = "kernridge_error_memory",
       c(
-        "{job} needs {format_bytes(bytes)} of memory, but {format_bytes(budget)} {source}.",
+        "{job} needs {format_bytes(bytes)} of memory, but {format_bytes(budget)} is {why}.",
         i = "{alternative}"
       )
     )

@@ -116,11 +116,11 @@ feature_posterior <- function(model, state, lambda, run) {
 }
 
 residual_squares <- function(model, state, run) {
-  state$rss <- state$rss %||%
-    {
-      anchors <- model_anchors(model, state$plan, NULL)
-      stream_rows(state$problem, Inf, chunk_squares, model, state$plan, anchors, run)
-    }
+  if (is.null(state$rss)) {
+    anchors <- model_anchors(model, state$plan, NULL)
+    state$rss <- stream_rows(state$problem, Inf, chunk_squares, model, state$plan, anchors, run)
+  }
+  state$rss
 }
 
 chunk_squares <- function(chunk, model, plan, anchors, run) {

@@ -55,7 +55,8 @@ m features or centres.
 
 \section{Values}{
 Responses, weights and scaled predictors may be as large as 1e300 or as small as 1e-300. Under
-\code{scale = FALSE}, linear and polynomial kernels need their largest column between 1e-150 and 1e150.
+\code{scale = FALSE}, linear and polynomial kernels need their largest column to be between 1e-150
+and 1e150.
 }
 
 \examples{

@@ -39,6 +39,7 @@ direct_fit <- function(k, y, lambda, h = matrix(1, length(y)), w = rep(1, length
     fitted = drop(hat %*% y),
     leverage = diag(hat),
     edf = edf,
+    t_df = (n - edf)^2 / sum((diag(n) - hat) * t(diag(n) - hat)), # Satterthwaite's
     rss = rss,
     noise = noise,
     gcv = n * rss / (n - edf)^2,

@@ -1,3 +1,4 @@
+# nolint start: object_usage_linter.
 fit_inside_function <- function(data) {
   large <- v <- local <- sqrt(seq_len(1e6))
   power <- 2
@@ -9,6 +10,7 @@ fit_inside_function <- function(data) {
   shift <- 3
   design_from_formula(log(z) ~ outer_step(x) + I(w + shift), data, fixed = ~ inner(y))
 }
+# nolint end
 
 test_that("a design keeps what its formula names and nothing else", {
   data <- typed_data()

@@ -73,15 +73,8 @@ test_that("REML matches rrBLUP on the same kernel matrix", {
 stored <- read.csv(test_path("fixtures", "sklearn.csv"))
 
 like_sklearn <- function(kernel) {
-  kernridge(
-    y ~ x1 + x2 + x3 - 1,
-    stored,
-    kernel,
-    0.3,
-    weights = w,
-    subset = training == 1,
-    scale = FALSE # nolint: object_usage_linter.
-  )
+  rows <- stored[stored$training == 1, ]
+  kernridge(y ~ x1 + x2 + x3 - 1, rows, kernel, 0.3, weights = rows$w, scale = FALSE)
 }
 
 test_that("predictions match scikit-learn's KernelRidge", {

@@ -22,7 +22,7 @@ test_that("a fit from a newer version is refused", {
 
 # Changes one part, anywhere inside.
 damage <- function(part, depth = 0L) {
-  if (isS4(part) && inherits(part, "dgCMatrix")) {
+  if (inherits(part, "dgCMatrix")) {
     slot <- sample(c("i", "p", "x"), 1L)
     attr(part, slot) <- damage(attr(part, slot), depth + 1L)
     return(part)
@@ -37,6 +37,10 @@ damage <- function(part, depth = 0L) {
     bare[i] <- list(damage(bare[[i]], depth + 1L))
     return(`oldClass<-`(bare, oldClass(part)))
   }
+  spoil(part)
+}
+
+spoil <- function(part) {
   vector <- if (is.atomic(part) && length(part) > 0L) unclass(part) else 1
   wrong <- if (is.integer(vector)) c(NA, -1L, 0L, 1000000L) else c(NaN, -1, Inf, 1e6)
   changed <- replace(vector, sample.int(length(vector), 1L), sample(wrong, 1L))

@@ -135,7 +135,7 @@ for (solver in c(exact_solvers, "primal")) {
       expect_close(coef(fit), direct$a, "derived")
     }
     expect_close(vcov(fit), direct$vcov, "derived")
-    margin <- sqrt(diag(direct$vcov)) * qt(0.95, 45 - direct$edf)
+    margin <- sqrt(diag(direct$vcov)) * qt(0.95, direct$t_df)
     expect_close(confint(fit, level = 0.9), direct$b + outer(margin, c(-1, 1)), "derived")
     expect_close(hatvalues(fit), direct$leverage, "derived")
     expect_close(sigma(fit)^2, direct$noise, "derived")
@@ -155,29 +155,34 @@ for (solver in c(exact_solvers, "primal")) {
       expect_close(together$se.fit[, count], alone$se.fit, "derived")
     }
   })
+}
 
+expect_unmoved <- function(solver, kernel, x, y, z, scale, when_shifted = "prediction") {
+  fit <- function(x, response = y) fit_by(solver, x, response, kernel, 0.1, scale = scale)
+  expected <- predict(fit(x), z)
+  label <- paste(kernel$type, scale)
+  expect_close(predict(fit(x + 1e9), z + 1e9), expected, when_shifted, label = label)
+  expect_close(predict(fit(cbind(x, k = 7)), cbind(z, k = 7)), expected, label = label)
+  expect_close(predict(fit(x), z[3L, , drop = FALSE]), expected[[3L]], label = label)
+  expect_close(head(predict(fit(x), rbind(z, 1e12)), -1L), expected, label = label)
+  expect_close(predict(fit(x, 0 * y + 3.3), z), 0 * expected + 3.3, label = label)
+}
+
+for (solver in c(exact_solvers, "primal")) {
   test_that(paste(solver, "is unmoved by offsets, constant columns and the other new rows"), {
     data <- regression_data(40L)
     x <- round(data$x * 1024) / 1024 # so that adding 1e9 is exact
     z <- round(data$z * 1024) / 1024
-    for (kernel in list(
-      kernel_linear(),
-      if (solver == "primal") kernel_polynomial() else kernel_matern(2, 0.5)
-    )) {
-      for (scale in c(TRUE, if (kernel$type != "polynomial") FALSE)) {
-        fit <- function(x, y = data$y) fit_by(solver, x, y, kernel, 0.1, scale = scale)
-        expected <- predict(fit(x), z)
-        label <- paste(kernel$type, scale)
-        tolerance <- if (kernel$type == "polynomial") "derived" else "prediction" # its centre rounds
-        expect_close(predict(fit(x + 1e9), z + 1e9), expected, tolerance, label = label)
-        expect_close(predict(fit(cbind(x, k = 7)), cbind(z, k = 7)), expected, label = label)
-        expect_close(predict(fit(x), z[3L, , drop = FALSE]), expected[[3L]], label = label)
-        expect_close(predict(fit(x), rbind(z, 1e12))[1:7], expected, label = label)
-        expect_close(predict(fit(x, rep(3.3, 40L)), z), rep(3.3, 7L), label = label)
-      }
+    for (kernel in c(list(kernel_linear()), if (solver != "primal") list(kernel_matern(2, 0.5)))) {
+      expect_unmoved(solver, kernel, x, data$y, z, scale = TRUE)
+      expect_unmoved(solver, kernel, x, data$y, z, scale = FALSE)
     }
+    # A polynomial depends on the columns' means, which round.
+    expect_unmoved(solver, kernel_polynomial(), x, data$y, z, scale = TRUE, "derived")
   })
+}
 
+for (solver in c(exact_solvers, "primal")) {
   test_that(paste(solver, "gives the minimum-norm fit at lambda = 0 where K is singular"), {
     data <- regression_data(30L)
     kernel <- kernel_polynomial(2, 0.5, 1)
