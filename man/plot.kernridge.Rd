@@ -17,7 +17,7 @@ autoplot.kernridge(
 \method{plot}{kernridge}(x, which = NULL, variables = NULL, response = NULL, level = 0.95, ...)
 }
 \arguments{
-\item{which}{A string. The default is \code{"curve"} for a model of one variable, and \code{"loo"} for more.
+\item{which}{A string. The default is \code{"curve"} for one variable, and \code{"loo"} for more.
 \itemize{
 \item \code{"curve"}: the fitted curve over the data, with its confidence band and, paler, the band for
 a new observation.
