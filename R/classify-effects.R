@@ -74,22 +74,14 @@ add_normal_inference <- function(table, level) {
 }
 
 class_slope <- function(fit, state, rows, effect, classes, run) {
-  variable <- effect$variable
-  link <- predict_rows(fit, state, rows, run)
-  slopes <- variable_gradients(fit, state, rows, variable, seq_len(ncol(link)), run)
-  means <- vapply(class_gradients(slopes, link)[classes], function(own) sum(own * rows$shares), 0)
-  tangent <- variable_tangent(fit, rows$values, variable)
-  steps <- slope_steps(fit, state, rows$x, tangent)
-  ends <- lapply(list(steps, -steps), function(step) {
-    rows$x[, tangent$columns] <- as.matrix(rows$x[, tangent$columns, drop = FALSE]) +
-      step * tangent$x
-    rows$basis <- rows$basis + step * (tangent$basis %||% 0)
-    rows$offset <- if (!is.null(rows$offset)) rows$offset + step * (tangent$offset %||% 0)
-    rows
-  })
-  shares <- rows$shares / (2 * steps)
-  errors <- probability_difference(fit, state, ends[[1L]], ends[[2L]], shares, classes, run)$error
-  effect_table(classes, variable$name, "slope", means, errors)
+  ends <- slope_ends(fit, state, rows, effect$variable)
+  slope <- probability_difference(fit, state, ends$upper, ends$lower, ends$shares, classes, run)
+  if (!ends$rough) {
+    link <- predict_rows(fit, state, rows, run)
+    slopes <- variable_gradients(fit, state, rows, effect$variable, seq_len(ncol(link)), run)
+    slope$estimate <- colSums(rows$shares * do.call(cbind, class_gradients(slopes, link)[classes]))
+  }
+  effect_table(classes, effect$variable$name, "slope", unname(slope$estimate), slope$error)
 }
 
 class_contrasts <- function(fit, state, rows, effect, classes, run) {

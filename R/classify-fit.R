@@ -104,7 +104,7 @@ solve_classifier <- function(plan, task, settings, hint, run) {
   if (!identical(space$task$n, task$n) || (may_approximate && is.null(features))) {
     tuned$start <- NULL
     space <- if (is.null(features)) {
-      dual_space(plan, task, solver, starting_rank(task), lambda, run)
+      dual_space(plan, task, solver, starting_rank(task), if (!is.null(choice$lambda)) lambda, run)
     } else {
       feature_space(plan, task, features, run)
     }

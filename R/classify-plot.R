@@ -117,8 +117,8 @@ probability_effects <- function(view, names, class) {
   if (nrow(known) == 0L) {
     abort("The model has no variables whose effects could be shown.")
   }
-  variables <- leading_class_variables(fit, known, if (is.null(names)) max_effect_panels else Inf)
-  rows <- averaging_rows(fit, view$state, 100L)
+  variables <- most_relevant(fit, known, if (is.null(names)) max_effect_panels else Inf)
+  rows <- dependence_rows(view, 100 * nrow(variables), 100L)
   notes <- c(leading_note(nrow(variables), nrow(known), "variables"), average_note(fit, rows))
   lapply(seq_len(nrow(variables)), function(v) {
     grid <- variable_grid(fit, variables[v, ], 50L)

@@ -5,7 +5,8 @@ fit_task <- function(fit, state) new_task(state, class_indicators(fit$observed, 
 fit_space <- function(fit, state, rank, run) {
   task <- fit_task(fit, state)
   if (fit$model$form == "dual") {
-    dual_space(state$plan, task, "auto", rank, fit$lambda, run)
+    given <- !isTRUE(fit$model$tuning$estimated) || fit$lambda == 0
+    dual_space(state$plan, task, "auto", rank, if (given) fit$lambda, run)
   } else {
     feature_space(state$plan, task, fit$model$features, run)
   }

@@ -30,7 +30,7 @@ new_latent_space <- function(form, solver, count, plan, task) {
   space
 }
 
-# `lambda` is the least that will be used, or NULL if that is to be estimated.
+# `lambda` is the least that the user gave, or NULL.
 dual_space <- function(plan, task, solver, rank, lambda, run) {
   n <- task$n
   bytes <- 8 * as.double(n)^2

@@ -92,23 +92,16 @@ summarise_class_effects <- function(fit, state, classes, level, run) {
   }
   known <- choose_variables(fit, state, NULL)
   count <- if (nrow(known) > max_summary_variables) leading_variables else nrow(known)
-  variables <- leading_class_variables(fit, known, count)
+  variables <- most_relevant(fit, known, count)
   effects <- plan_effects(fit, variables, strict = FALSE)
   rows <- averaging_rows(fit, state, affordable_rows(fit, state, effects, ncol(fit$fitted)))
   result <- estimate_class_effects(fit, state, rows, effects, classes, level, run)
   notes <- c(
-    if (count < nrow(known)) paste(leading_note(count, nrow(known), "variables"), "have effects."),
+    describe_leading(count, nrow(known)),
     describe_sample(fit, rows$n, "Effects are"),
     result$notes
   )
   list(relevance = named_column(relevance), effects = result$table, notes = notes)
-}
-
-leading_class_variables <- function(fit, variables, count) {
-  if (nrow(variables) <= count) {
-    return(variables)
-  }
-  variables[by_relevance(fit, variables, class_relevance(fit))[seq_len(count)], ]
 }
 
 #' @rdname summary.kernridge_classifier

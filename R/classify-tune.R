@@ -64,7 +64,9 @@ tune_classifier_lambda <- function(space, choice, run) {
     finite_scores(classifier_score(space, solution, lambda, select, run))
   }
   tuning <- if (is.null(candidates)) {
-    walk_lambda(score, choice$hint %||% typical_lambda(space, run))
+    largest <- max(space$task$weights * kernel_diagonal(space$plan, space$task$x, run))
+    least <- if (space$form == "primal") 0 else least_lambda(space$task$n, largest)
+    walk_lambda(score, choice$hint %||% typical_lambda(space, run), least)
   } else {
     path <- list(range = c(1, 1), refinements = 0L)
     path$score <- function(lambdas, columns) rev(vapply(rev(lambdas), score, 0))
@@ -105,12 +107,14 @@ walk_downhill <- function(score, start, ratio, most, first = score(start)) {
   list(grid = sort(grid), scores = scores[order(grid)])
 }
 
-walk_lambda <- function(score, start) {
-  walk <- walk_downhill(score, start, lambda_ratio, 12L)
+# Below the `least` lambda, the kernel's rounding would decide the fit.
+walk_lambda <- function(score, start, least) {
+  bounded <- function(lambda) if (lambda < least) unscored else score(lambda)
+  walk <- walk_downhill(bounded, max(start, least), lambda_ratio, 12L)
   grid <- walk$grid
   scores <- walk$scores
   best <- which.min(scores)
-  inside <- best > 1L && best < length(grid)
+  inside <- best > 1L && best < length(grid) && all(scores[best + c(-1L, 1L)] < unscored)
   lambda <- grid[[best]]
   value <- scores[[best]]
   if (inside) {

@@ -95,3 +95,9 @@ test_that("given parameters stay as given, and tuning leaves the random stream a
   expect_identical(fit$lambda, 0.5)
   expect_identical(.Random.seed, before)
 })
+
+test_that("on separable data, lambda stays above the kernel's rounding", {
+  x <- class_data(100)$x
+  fit <- kernridge(x, cut(x[, 1L] + x[, 2L], 3), kernel_matern(), select = "reml")
+  expect_near(predict(fit, x, "prob"), fitted(fit), 1e-4)
+})
