@@ -8,8 +8,8 @@ choose_classes <- function(fit, classes, arg = "responses") {
   choose_responses(list(blueprint = list(response = fit$classes)), classes, arg)
 }
 
-# The `estimate` and `error` of t(shares) %*% the probabilities on `rows`, for each column of `shares`
-# within each of the `classes`.
+# The `estimate` and `error` of t(shares) %*% the probabilities on `rows`, for each column of
+# `shares` within each of the `classes`.
 probability_sums <- function(fit, state, rows, shares, classes, run) {
   probabilities <- link_probabilities(predict_rows(fit, state, rows, run))
   latents <- if (ncol(probabilities) == 2L) 2L else seq_len(ncol(probabilities))

@@ -84,41 +84,49 @@ solve_classifier <- function(plan, task, settings, hint, run) {
     hint = hint,
     search = length(lambda) != 1L || !is.null(settings$select)
   )
-  may_approximate <- solver == "auto" && choice$search && task$n > max_quick_exact_rows
-  features <- if (solver == "primal") {
-    primal_features(plan, task, run)
-  } else if (solver == "nystrom" || may_approximate) {
-    choose_centers(plan, task, choice, may_approximate, memory_for_each_block(run, task))
-  }
-  space <- tuned <- NULL
+  route <- list(solver = solver, features = classifier_features(plan, task, choice, solver, run))
   if (choice$search) {
-    space <- tuning_space(plan, task, features, solver, lambda[1L], run)
-    tuned <- tune_classifier_lambda(space, choice, run)
-    lambda <- tuned$tuning$lambda
+    route$space <- tuning_space(plan, task, route$features, solver, lambda[1L], run)
+    route <- c(route, tune_classifier_lambda(route$space, choice, run))
+    lambda <- route$tuning$lambda
   }
-  approximation <- if (identical(features$form, "nystrom")) nystrom_error(features, plan, task, run)
-  # A row's curvature is at most a quarter of its weight, so its noise is at least 4 lambda.
-  if (may_approximate && !is_faithful(list(approximation = approximation, lambda = 4 * lambda))) {
-    features <- approximation <- NULL
+  if (identical(route$features$form, "nystrom")) {
+    route$approximation <- nystrom_error(route$features, plan, task, run)
+    # A row's curvature is at most a quarter of its weight, so its noise is at least 4 lambda.
+    if (solver == "auto" && !is_faithful(c(route, list(lambda = 4 * lambda)))) {
+      route <- route[c("solver", "tuning")]
+    }
   }
-  if (!identical(space$task$n, task$n) || (may_approximate && is.null(features))) {
-    tuned$start <- NULL
-    space <- if (is.null(features)) {
-      dual_space(plan, task, solver, starting_rank(task), if (!is.null(choice$lambda)) lambda, run)
+  finish_classifier(plan, task, route, lambda, !is.null(choice$lambda), run)
+}
+
+# NULL for the dual form. A large fit that tunes itself tries centres first.
+classifier_features <- function(plan, task, choice, solver, run) {
+  as_pilot <- solver == "auto" && choice$search && task$n > max_quick_exact_rows
+  if (solver == "primal") {
+    primal_features(plan, task, run)
+  } else if (solver == "nystrom" || as_pilot) {
+    choose_centers(plan, task, choice, as_pilot, memory_for_each_block(run, task))
+  }
+}
+
+# Fits all rows, going on from the `space` and `start` of the tuning if that had them all.
+finish_classifier <- function(plan, task, route, lambda, given, run) {
+  space <- route$space
+  if (!identical(space$task$n, task$n)) {
+    route$start <- NULL
+    space <- if (is.null(route$features)) {
+      dual_space(plan, task, route$solver, starting_rank(task), if (given) lambda, run)
     } else {
-      feature_space(plan, task, features, run)
+      feature_space(plan, task, route$features, run)
     }
   }
   space$keeps_pivots <- FALSE
-  model <- classifier_model(
-    space,
-    minimise_loss(space, task, lambda, run, tuned$start),
-    lambda,
-    run
-  )
-  model$tuning <- tuned$tuning
-  model$approximation <- approximation
-  model$exact <- is.null(approximation) || approximation$error <= 1e-11
+  solution <- minimise_loss(space, task, lambda, run, route$start)
+  model <- classifier_model(space, solution, lambda, run)
+  model$tuning <- route$tuning
+  model$approximation <- route$approximation
+  model$exact <- !isTRUE(route$approximation$error > 1e-11)
   model
 }
 
@@ -132,7 +140,7 @@ memory_for_each_block <- function(run, task) {
 
 starting_rank <- function(task) ceiling(max(100, min(1000, task$n / 10) / sqrt(ncol(task$y) - 1)))
 
-# What the centres miss of the kernel's diagonal: estimated from a sample, unless that finds nothing.
+# What the centres miss of the kernel's diagonal, from a sample unless that finds nothing.
 nystrom_error <- function(features, plan, task, run) {
   for (count in unique(c(min(task$n, 5 * features$count + 1000), task$n))) {
     rows <- select_from(task, private_rows(task$n, count))

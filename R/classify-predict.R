@@ -153,8 +153,9 @@ uncertain_classes <- function(link, covariances, type, fit, rows, request) {
 # From the link's `slopes` (rows by variables by latent functions) to a matrix for each class.
 class_gradients <- function(slopes, link) {
   probabilities <- link_probabilities(link)
+  size <- prod(dim(slopes)[1:2])
   slices <- lapply(seq_len(ncol(link)), function(k) {
-    array(slopes[,, k], dim(slopes)[1:2], dimnames(slopes)[1:2])
+    array(slopes[(k - 1) * size + seq_len(size)], dim(slopes)[1:2], dimnames(slopes)[1:2])
   })
   if (ncol(link) == 1L) {
     second <- slices[[1L]] * probabilities[, 1L] * probabilities[, 2L]

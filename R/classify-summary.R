@@ -1,8 +1,8 @@
 #' Summarise or simulate from a classifier
 #'
 #' `summary()` reports accuracy, log loss and a confusion table, all by approximate leave-one-out
-#' with the kernel and lambda held as they are. Relevance is as in [summary.kernridge()], in units of
-#' the link; for several classes it is the root of the sum of their squares. Effects are on the
+#' with the kernel and lambda held as they are. Relevance is as in [summary.kernridge()], in units
+#' of the link; for several classes it is the root of the sum of their squares. Effects are on the
 #' probabilities, as from [average_effects()].
 #'
 #' `simulate()` draws one class for each row from the fitted probabilities, as for [glm()].

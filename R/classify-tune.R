@@ -6,8 +6,8 @@ tuning_size <- 800L
 lambda_ratio <- 4
 least_gain <- 0.02
 
-# Leave-one-out judges the probabilities that predict() gives, which the Laplace approximation to the
-# marginal likelihood makes too timid where the classes are well apart.
+# Leave-one-out judges the probabilities that predict() gives, which the Laplace approximation to
+# the marginal likelihood makes too timid where the classes are well apart.
 classifier_select <- function(settings) settings$select %||% "loo"
 
 # At most about `count` rows, among them some of every class.
@@ -89,8 +89,8 @@ typical_lambda <- function(space, run) {
   mean(space$task$weights) * if (variance > 0) variance / 20 else 1
 }
 
-# Walks downhill from `start`, whose score may be known, in at most `most` steps of this `ratio`, until
-# the score rises or levels off. Returns the `grid` in order, with its `scores`.
+# Walks downhill from `start`, whose score may be known, in at most `most` steps of this `ratio`,
+# until the score rises or levels off. Returns the `grid` in order, with its `scores`.
 walk_downhill <- function(score, start, ratio, most, first = score(start)) {
   grid <- start * c(1, ratio)
   scores <- c(first, score(grid[[2L]]))

@@ -56,7 +56,8 @@ matrix_features <- function(k) {
 
 # The Gaussian kernel's features for the `old` and `new` rows of class_data().
 gaussian_features <- function(data, lengthscale = 1.5) {
-  phi <- matrix_features(direct_gaussian(rbind(data$x, data$new), lengthscale = lengthscale))
+  distances <- unname(as.matrix(dist(rbind(data$x, data$new))))
+  phi <- matrix_features(exp(-(distances / lengthscale)^2 / 2))
   list(old = phi[seq_along(data$y), ], new = phi[-seq_along(data$y), ])
 }
 

@@ -60,7 +60,7 @@ test_that("figures show the probabilities that predict() gives", {
     "prob",
     interval = "confidence"
   )
-  expect_near(cbind(panel$line$y, panel$band$lower, panel$band$upper), limits[,, "versicolor"])
+  expect_near(cbind(panel$line$y, panel$band$lower, panel$band$upper), limits[, 1:3, 2L])
 
   data <- class_data(60)
   fit <- gaussian_classifier(data, NULL)
