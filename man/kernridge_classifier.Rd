@@ -75,8 +75,8 @@ probabilities themselves.
 \item \code{"cv"}: the log loss on \code{folds}, by refitting.
 }
 
-Unknown kernel parameters start from a regression on the class indicators. The same criterion then
-stretches their length scales by a common factor and, for \code{kernel = NULL}, compares the result
+Unknown kernel parameters start from a regression on the class indicators. The same criterion
+then stretches their length scales by a common factor and, for \code{kernel = NULL}, compares the result
 with a Matern kernel of one length scale.
 
 Large fits choose \code{lambda} on a sample of at least 4,000 rows, and beyond a few hundred rows the

@@ -51,8 +51,8 @@ stream is put back as it was.}
 }
 \description{
 \code{summary()} reports accuracy, log loss and a confusion table, all by approximate leave-one-out
-with the kernel and lambda held as they are. Relevance is as in \code{\link[=summary.kernridge]{summary.kernridge()}}, in units of
-the link; for several classes it is the root of the sum of their squares. Effects are on the
+with the kernel and lambda held as they are. Relevance is as in \code{\link[=summary.kernridge]{summary.kernridge()}}, in units
+of the link; for several classes it is the root of the sum of their squares. Effects are on the
 probabilities, as from \code{\link[=average_effects]{average_effects()}}.
 }
 \details{
