@@ -35,7 +35,7 @@ single_figure <- function(panel) {
   ggplot2::ggplot(panel$surface %||% panel$points %||% panel$line %||% panel$ranges) +
     (if (!is.null(panel$surface)) surface_geoms(panel)) +
     panel_geoms(panel) +
-    (if (!is.null(panel$ranges)) ggplot2::guides(x = level_guide(levels(panel$ranges$x)))) +
+    (if (is.factor(panel$ranges$x)) ggplot2::guides(x = level_guide(levels(panel$ranges$x)))) +
     (if (isTRUE(panel$log_x)) ggplot2::scale_x_log10())
 }
 
