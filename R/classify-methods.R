@@ -19,8 +19,8 @@
 #' * `"cv"`: the log loss on `folds`, by refitting.
 #'
 #' Unknown kernel parameters start from a regression on the class indicators. The same criterion
-#' then stretches their length scales by a common factor and, for `kernel = NULL`, compares the result
-#' with a Matern kernel of one length scale.
+#' then stretches their length scales by a common factor and, for `kernel = NULL`, compares the
+#' result with a Matern kernel of one length scale.
 #'
 #' Large fits choose `lambda` on a sample of at least 4,000 rows, and beyond a few hundred rows the
 #' criteria without folds use a low-rank Hessian. The fit itself always uses every row.
