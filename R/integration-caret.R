@@ -9,7 +9,7 @@
 #' `scale = FALSE`.
 #'
 #' `train()` passes its `weights`, and arguments that it does not know, to [kernridge()].
-#' `caret::varImp()` gives the relevance of [summary.kernridge()], for regression.
+#' `caret::varImp()` gives the relevance of [summary.kernridge()].
 #'
 #' @param kernel A kernel with a length scale left open, such as `kernel_matern(nu = 2.5)`, or a
 #'   string: `"rbf"`, `"matern"`, `"laplace"` or `"rational_quadratic"`.
@@ -90,7 +90,9 @@ caret_predictions <- function(fit, newdata, submodels, finish) {
 
 caret_importance <- function(object, ...) {
   check_no_dots(...)
-  check_regression(object)
-  relevance <- kernel_relevance(object, 1L) %||% abort("There are too many predictors to compare.")
+  relevance <- if (is_classifier(object)) class_relevance(object) else kernel_relevance(object, 1L)
+  if (is.null(relevance)) {
+    abort("There are too many predictors to compare.")
+  }
   data.frame(Overall = relevance[, 1L], row.names = rownames(relevance))
 }

@@ -48,8 +48,8 @@ direction_shifts <- function(directions, table, nudge) {
   rbind(shifts, 0)[replace(directions$cell, is.na(directions$cell), nrow(shifts) + 1L), ]
 }
 
-# For each row, its `cell` or NA, its `share` of that cell's mean, and in `slopes` whether it is a
-# finite difference. `needs_all` says that the result combines the cells.
+# For each row, its `cell` or NA, and its `share` of that cell's mean. `needs_all` says that the
+# result combines the cells.
 cell_layout <- function(request, variables) {
   tables <- request$tables
   data <- tables[[1L]]$data
@@ -70,7 +70,6 @@ cell_layout <- function(request, variables) {
     cell = cell,
     share = share,
     count = max(0L, cell, na.rm = TRUE),
-    slopes = kind$of_differences & grepl("dY/dX", data[["contrast"]] %||% character(nrow(data))),
     sides = sides,
     outputs = outputs,
     block = nrow(sides$reach) * outputs,
@@ -113,28 +112,41 @@ grouping_columns <- function(request, focal) {
   keys
 }
 
-# With a row for each side and a column for each table: `signs` make a side from the tables' means,
-# and `reach` says which tables it moves.
+# With a row for each side: `reach` says which tables it moves, and `signs` make it from the means
+# of the tables and then of the two ends of their difference (see difference_ends()).
 new_sides <- function(tables, of_differences) {
-  signs <- reach <- diag(tables)
-  signs[-1L, 1L] <- -1
+  reach <- diag(tables)
+  signs <- diag(1, tables, tables + 2L)
   reach[1L, ] <- 1
+  signs[-1L, 1L] <- -1
+  if (tables > 1L) {
+    signs[2L, ] <- c(numeric(tables), -1, 1)
+  }
   kept <- if (of_differences) 2L else seq_len(tables)
   list(signs = signs[kept, , drop = FALSE], reach = reach[kept, , drop = FALSE])
 }
 
 cell_covariance <- function(fit, state, tables, layout, cells, run) {
   index <- which(layout$cell %in% cells)
-  parts <- lapply(tables, function(table) new_rows(fit, state, table$data[index, , drop = FALSE]))
+  data <- lapply(tables, function(table) table$data[index, , drop = FALSE])
+  signs <- layout$sides$signs
+  used <- colSums(signs != 0) > 0L
+  parts <- vector("list", ncol(signs))
+  shares <- matrix(layout$share[index], length(index), ncol(signs))
+  for (table in which(used[seq_along(data)])) {
+    parts[[table]] <- new_rows(fit, state, data[[table]])
+  }
+  if (length(data) > 1L) {
+    ends <- difference_ends(fit, state, data[[1L]], data[[2L]])
+    parts[length(data) + 1:2] <- ends[c("lower", "upper")]
+    shares[, length(data) + 1:2] <- layout$share[index] * ends$scale
+  }
   means <- list(
-    parts = parts,
-    shares = layout$share[index],
+    parts = parts[used],
+    shares = shares[, used, drop = FALSE],
     cell = match(layout$cell[index], cells)
   )
-  if (any(layout$slopes[index])) {
-    means <- widen_slopes(fit, state, means, layout$slopes[index])
-  }
-  means_covariance(fit, state, means, layout$sides$signs, run)
+  means_covariance(fit, state, means, signs[, used, drop = FALSE], run)
 }
 
 # root root' = covariance, with no more columns than matter, and root = covariance %*% inverse.

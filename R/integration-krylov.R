@@ -108,7 +108,7 @@ shifted_solution <- function(space, shift, tolerance, run) {
   coupling <- 0
   for (k in seq_len(max_lanczos_steps)) {
     if (k > length(space$diagonal)) {
-      extend_lanczos(space, 8L, run)
+      extend_lanczos(space, 4L, run)
     }
     # Forward elimination. What it carries to the next row is the relative residual.
     pivots[[k]] <- 1 +

@@ -19,12 +19,15 @@
 #' * Averages of elasticities or of a custom function need every row's prediction, and are refused.
 #'   Raise the option, use fewer rows, or give `vcov = FALSE`.
 #'
+#' # Slopes of rough functions
+#' A kernel with a Laplace or Matern 1/2 part, as the default may have, describes functions that
+#' have no derivative. Their slopes and elasticities are taken across the window that
+#' [average_effects()] uses, unless you give `eps`.
+#'
 #' # Limits
-#' The standard error of a slope is taken over the step that [average_effects()] uses, or over `eps`
-#' if that is longer. That matters for Laplace and Matern 1/2 kernels, whose functions are too rough
-#' to have a slope; their elasticities have no useful standard error. A fit keeps only the variables
-#' that it reads, so give `newdata` to group or weight by others. A model with fixed terms must be
-#' given as a formula.
+#' A fit keeps only the variables that it reads, so give `newdata` to group or weight by others. A
+#' model with fixed terms must be given as a formula. For standard errors from a parsnip fit, pass
+#' its `extract_fit_engine()`. The time for an average grows with the square of its rows.
 #'
 #' @examplesIf requireNamespace("marginaleffects", quietly = TRUE)
 #' fit <- kernridge(mpg ~ wt + hp + am, mtcars)
@@ -175,8 +178,12 @@ record_table <- function(model, newdata, mfx) {
     request$original <- tryCatch(as.data.frame(request$read_original()), error = function(e) NULL)
   }
   request$read_original <- NULL
-  request$tables <- c(request$tables, list(list(data = newdata, values = values)))
-  values
+  table <- list(data = newdata, values = values)
+  if (length(request$tables) == 1L && is.null(mfx)) {
+    table$values <- windowed_values(model, request$tables[[1L]], table)
+  }
+  request$tables <- c(request$tables, list(table))
+  table$values
 }
 
 nudged_values <- function(model, newdata) {

@@ -25,12 +25,16 @@ Raise the option, use fewer rows, or give \code{vcov = FALSE}.
 }
 }
 
+\section{Slopes of rough functions}{
+A kernel with a Laplace or Matern 1/2 part, as the default may have, describes functions that
+have no derivative. Their slopes and elasticities are taken across the window that
+\code{\link[=average_effects]{average_effects()}} uses, unless you give \code{eps}.
+}
+
 \section{Limits}{
-The standard error of a slope is taken over the step that \code{\link[=average_effects]{average_effects()}} uses, or over \code{eps}
-if that is longer. That matters for Laplace and Matern 1/2 kernels, whose functions are too rough
-to have a slope; their elasticities have no useful standard error. A fit keeps only the variables
-that it reads, so give \code{newdata} to group or weight by others. A model with fixed terms must be
-given as a formula.
+A fit keeps only the variables that it reads, so give \code{newdata} to group or weight by others. A
+model with fixed terms must be given as a formula. For standard errors from a parsnip fit, pass
+its \code{extract_fit_engine()}. The time for an average grows with the square of its rows.
 }
 
 \examples{

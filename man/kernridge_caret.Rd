@@ -24,7 +24,7 @@ for the length scale, and ten times for lambda. Give \code{tuneGrid} for other v
 \code{scale = FALSE}.
 
 \code{train()} passes its \code{weights}, and arguments that it does not know, to \code{\link[=kernridge]{kernridge()}}.
-\code{caret::varImp()} gives the relevance of \code{\link[=summary.kernridge]{summary.kernridge()}}, for regression.
+\code{caret::varImp()} gives the relevance of \code{\link[=summary.kernridge]{summary.kernridge()}}.
 }
 \examples{
 \dontshow{if (requireNamespace("caret", quietly = TRUE)) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

@@ -63,6 +63,8 @@ test_that("classification gives classes and probabilities for each lambda", {
   best <- trained$bestTune
   direct <- kernridge(three ~ a + b, data, kernel_rbf(best$lengthscale), best$lambda)
   expect_equal(predict(trained, new), unname(predict(direct, new)))
+  importance <- caret::varImp(trained, scale = FALSE)$importance
+  expect_equal(importance[c("a", "b"), ], unname(summary(direct)$relevance[c("a", "b")]))
   result <- as.matrix(predict(trained, new, type = "prob"))
   expect_equal(result, predict(direct, new, type = "prob"), ignore_attr = TRUE)
 })

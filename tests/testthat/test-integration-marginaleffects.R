@@ -40,13 +40,28 @@ test_that("average slopes and comparisons match average_effects(), for rough ker
     expected <- average_effects(model)
     result <- marginaleffects::avg_slopes(model)
     expect_equal(result$term, expected$term)
-    expect_equal(result$estimate, expected$estimate, tolerance = 1e-3)
+    expect_equal(result$estimate, expected$estimate, tolerance = 1e-5)
     expect_equal(result$std.error / expected$std.error, rep(1, 4), tolerance = 1e-4)
   }
   result <- marginaleffects::avg_comparisons(fit, variables = list(a = c(0, 3)))
   shares <- rep(c(-1, 1), each = 60) / 60
   expected <- contrast_errors(fit, shares, transform(data, a = 0), transform(data, a = 3))
   expect_equal(result$std.error, expected, tolerance = close)
+})
+
+test_that("a rough function's elasticity uses its window, and a given eps is used as it is", {
+  rough <- kernridge(y ~ a + b + g, data, kernel_laplace(3), 0.1)
+  row <- transform(new[1, ], a = 0.5)
+  for (eps in list(NULL, 0.01)) {
+    step <- eps %||% (0.5 * min(sd(data$a), IQR(data$a) / 1.35))
+    three <- transform(row[c(1, 1, 1), ], a = a + step * c(-0.5, 0.5, 0))
+    values <- unname(predict(rough, three))
+    expected <- (values[[2]] - values[[1]]) / step / values[[3]]
+    gradient <- c(-1 / step, 1 / step, -expected) / values[[3]]
+    result <- marginaleffects::slopes(rough, row, "a", slope = "eydx", eps = eps)
+    expect_equal(result$estimate, expected, tolerance = close)
+    expect_equal(result$std.error, contrast_errors(rough, gradient, three), tolerance = 1e-3)
+  }
 })
 
 test_that("groups, weights, ratios and elasticities agree with lm() where the models do", {
@@ -122,6 +137,18 @@ test_that("several responses and classifiers work", {
     expected$std.error,
     tolerance = 1e-3
   )
+})
+
+test_that("drawing the coefficients, as simulation inference does, draws from the posterior", {
+  result <- marginaleffects::predictions(fit, newdata = new, vcov = FALSE)
+  model <- marginaleffects::components(result, "model")
+  coefficients <- marginaleffects::get_coef(model)
+  expect_equal(dim(marginaleffects::get_vcov(model)), rep(length(coefficients), 2))
+  shifts <- apply(coefficients + diag(length(coefficients)), 2, function(draw) {
+    drawn <- marginaleffects::set_coef(model, draw)
+    marginaleffects::predictions(drawn, newdata = new, vcov = FALSE)$estimate - result$estimate
+  })
+  expect_equal(tcrossprod(shifts), unname(predict(fit, new, covariance = TRUE)$covariance))
 })
 
 test_that("plot_predictions() draws our standard errors", {
