@@ -3,46 +3,35 @@
 # Centres are drawn from a pool of rows this many times their number.
 pool_multiple <- 3
 
+# `as_pilot` says that the model will only serve to choose lambda.
 choose_centers <- function(plan, problem, choice, as_pilot, run) {
-  given <- !is.null(dim(run$centers))
-  count <- if (given) {
-    nrow(run$centers)
+  lambda <- if (choice$search) choice$hint %||% 0 else min(choice$lambda)
+  if (!is.null(dim(run$centers))) {
+    count <- nrow(run$centers)
+    check_center_count(count, run)
+    features <- nystrom_features(plan, run$centers, rep(1, count), count, 0, run)
   } else {
-    run$centers %||% default_centers(problem$n, choice, run)
+    count <- min(nrow(problem$x), run$centers %||% default_centers(problem$n, as_pilot, run))
+    check_center_count(count, run)
+    pool <- select_from(problem, private_rows(nrow(problem$x), pool_multiple * count))
+    # Unless a count was asked for, large fits stop when more centres would change next to nothing.
+    enough <- if (is.null(run$centers) && problem$n > count) 1e-4 * lambda * pool$n else 0
+    features <- nystrom_features(plan, pool$x, pool$weights, count, enough, run)
   }
-  if (!given) {
-    count <- min(count, nrow(problem$x))
-  }
-  if (count > max_features) {
-    abort(
-      "{.arg centers} has {format_count(count)}, and the limit is {format_count(max_features)}."
-    )
-  }
-  job <- paste("The Nystrom solver with", format_count(count), "centres")
-  check_memory(feature_bytes(count), run, job, "Use fewer `centers`.")
-  lambda <- if (choice$search) 0 else min(choice$lambda)
-  features <- if (given) {
-    nystrom_features(plan, run$centers, rep(1, count), count, 0, run)
-  } else {
-    rows <- private_rows(nrow(problem$x), pool_multiple * count)
-    # Unless a count was asked for, stop when more centres would change nothing that matters.
-    enough <- if (is.null(run$centers)) 1e-7 * lambda * length(rows) else 0
-    nystrom_features(
-      plan,
-      problem$x[rows, , drop = FALSE],
-      problem$weights[rows],
-      count,
-      enough,
-      run
-    )
-  }
-  features$whitened <- columns_to_whiten(features, problem$n, choice$hint %||% lambda)
+  features$whitened <- columns_to_whiten(features, problem$n, lambda)
   features
 }
 
-# Where exact fits end, more centres keep the step in accuracy small.
-default_centers <- function(n, choice, run) {
-  count <- if (n <= max_exact_rows) 2000 else min(4000, max(2000, floor(sqrt(1e12 / n))))
+# Near the sizes where exact fits end, more centres keep the step in accuracy small.
+default_centers <- function(n, as_pilot, run) {
+  work <- if (as_pilot || n <= max_quick_exact_rows) {
+    0
+  } else if (n <= max_exact_rows) {
+    4e11
+  } else {
+    8e11
+  }
+  count <- min(4000, max(2000, floor(sqrt(work / n))))
   max(1, min(count, floor(sqrt((run$memory %||% Inf) / feature_bytes(1)))))
 }
 

@@ -12,7 +12,7 @@ max_exact_rows <- 50000
 # Lambda is chosen on the exact model up to this many rows, and beyond on a low-rank one.
 max_exact_tuning_rows <- 4000
 # After that, fits are exact up to this many rows, or where the low-rank model misses too much.
-max_quick_exact_rows <- 12000
+max_quick_exact_rows <- 20000
 
 # `choice` holds `select`, and `lambda`: NULL or candidates. `search` says whether to score them.
 solve_problem <- function(plan, problem, choice, solver, run) {
@@ -34,13 +34,30 @@ solve_problem <- function(plan, problem, choice, solver, run) {
   if (solver == "dual" || (problem$n <= max_exact_tuning_rows && path_fits)) {
     return(solve_dual_by_path(plan, problem, choice, solver, run))
   }
-  low_rank <- solve_with_features(plan, problem, choice, "nystrom", run, as_pilot = TRUE)
-  if (solver == "auto" && problem$n > max_quick_exact_rows && is_faithful(low_rank)) {
-    return(low_rank)
+  solve_after_pilot(plan, problem, choice, solver, run)
+}
+
+# Lambda comes from a low-rank model of all rows, which is kept if it is large and faithful.
+solve_after_pilot <- function(plan, problem, choice, solver, run) {
+  may_keep <- solver == "auto" && problem$n > max_quick_exact_rows
+  pilot <- solve_with_features(plan, problem, choice, "nystrom", run, as_pilot = !may_keep)
+  if (may_keep && is_faithful(pilot)) {
+    return(pilot)
   }
-  model <- solve_dual(plan, problem, pilot_lambda(low_rank, choice), solver, run)
-  model$tuning <- low_rank$tuning
-  model
+  tuning <- pilot$tuning
+  if (!is_faithful(pilot)) {
+    # It took too much signal for noise, so the exact model of some of the rows knows better.
+    some <- sample_problem(problem, tuning_rows(problem, max_exact_tuning_rows, run))
+    path <- dual_path(own_spec(plan, some$x), some, choice$select, run)
+    tuning <- choose_lambda(path, choice, ncol(problem$y))
+    if (is.null(choice$lambda)) {
+      tuning$lambda <- pmax(tuning$lambda, path$range[[1L]] * problem$n / some$n)
+    }
+  } else if (is.null(choice$lambda)) {
+    tuning$lambda <- tuning$lambda - pilot$approximation$missed
+  }
+  pilot <- path <- NULL
+  c(solve_dual(plan, problem, tuning$lambda, solver, run), list(tuning = tuning))
 }
 
 # Returns "auto" where the exact solvers are to choose between themselves.
@@ -78,9 +95,7 @@ automatic_solver <- function(plan, problem, run) {
 }
 
 # What the low-rank model misses acts as extra noise. It is faithful while that is a small part.
-is_faithful <- function(model) model$approximation$missed <= 0.5 * min(model$lambda)
-
-pilot_lambda <- function(model, choice) model$lambda
+is_faithful <- function(model) model$approximation$missed <= 0.3 * min(model$lambda)
 
 # The model's values on `rows`, in the problem's units. `anchors` are the points that its
 # coefficients belong to.

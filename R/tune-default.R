@@ -70,7 +70,7 @@ screen_candidate <- function(plan, problem, choice, rows, run) {
     slot
   })
   if (anyNA(plan$weights)) {
-    share <- list(which = 2L, prior = list(mean = -1, sd = 3))
+    share <- list(which = 2L, mimicry = 1, prior = list(mean = -1, sd = 3))
     slots <- c(slots, list(c(new_slot(0L, "weights", 0.1, 1e9, 1e4), share)))
   }
   trial <- new_trial(plan, problem, rows, choice$select, run)

@@ -190,10 +190,24 @@ score_slots <- function(plan, slots, trial, differentiate, run) {
   gradients <- lapply(slots, slot_gradient, plan, points, trial$problem$x, score)
   deviations <- unlist(lapply(slots, prior_deviations))
   spreads <- unlist(lapply(slots, function(slot) rep_len(slot$prior$sd %||% 1, length(slot$start))))
+  mimicry <- mimicry_penalty(slots, plan$lambda)
   list(
-    value = score$value + sum(deviations^2) / 2,
-    gradient = unlist(gradients, use.names = FALSE) + deviations / spreads
+    value = score$value + sum(deviations^2) / 2 + mimicry$value,
+    gradient = unlist(gradients, use.names = FALSE) + deviations / spreads + mimicry$gradient
   )
+}
+
+# A rough part of a kernel and the noise are hard to tell apart. The weight of a slot with a
+# `mimicry` costs that times log(1 + weight / lambda), which settles doubt in favour of noise.
+mimicry_penalty <- function(slots, lambda) {
+  slot <- Find(function(slot) !is.null(slot$mimicry), slots)
+  if (is.null(slot)) {
+    return(list(value = 0, gradient = 0))
+  }
+  ratio <- exp(slot$start) / lambda
+  names <- rep(slot_field(slots, "name"), lengths(lapply(slots, `[[`, "start")))
+  signs <- (names == slot$name) - (names == "lambda")
+  list(value = slot$mimicry * log1p(ratio), gradient = slot$mimicry * ratio / (1 + ratio) * signs)
 }
 
 # A slot's `prior` is normal, with an `sd`, around its `mean` or else around the slot's own mean.

@@ -35,15 +35,24 @@ class KernelSystem {
     return result;
   }
 
+  // Storing costs an evaluation, and for a large matrix the first touch of fresh memory too.
+  bool worth_storing(double products) const {
+    const double pairs = kernel_.distinct_pairs(), evaluation = kernel_.job(1, pairs).flops;
+    const double touching = LowerMatrix<double>::bytes(size()) < 32e6 ? 0 : kFlopsPerFreshPair;
+    return products * (evaluation - pairs * kFlopsPerStoredPair) > evaluation + pairs * touching;
+  }
+
   // The time of times(), in the flops that a large product would get through meanwhile.
   double product_cost(Index columns) const {
-    constexpr double kFlopsPerStoredPair = 40;
     const double pairs = kernel_.distinct_pairs(), arithmetic = flops(4, columns);
     return stored_ ? pairs * (kFlopsPerStoredPair + arithmetic)
                    : kernel_.job(1, pairs, arithmetic).flops;
   }
 
  private:
+  static constexpr double kFlopsPerStoredPair = 40;
+  static constexpr double kFlopsPerFreshPair = 600;
+
   template <class T>
   void fill_kernel(LowerMatrix<T>& out, Workers& workers) const {
     const Job job =

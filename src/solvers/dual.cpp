@@ -45,8 +45,8 @@ class DualSolver {
         n_(problem.y.rows),
         y_(as_eigen(problem.y)),
         system_(problem.kernel, problem.noise),
-        solver_([this](const Matrix& v) { return system_.times(v, workers_); },
-                as_eigen(problem.basis), y_, options.tolerance),
+        solver_([this](const Matrix& v) { return multiply(v); }, as_eigen(problem.basis), y_,
+                options.tolerance),
         diagonal_(problem.kernel.diagonal(workers) + as_eigen(problem.noise).col(0)),
         noise_share_(as_eigen(problem.noise).col(0).cwiseQuotient(diagonal_).minCoeff()) {}
 
@@ -73,9 +73,8 @@ class DualSolver {
         single_fits && noise_share_ > 1e-7 * std::sqrt(flops(n_)) &&
         (!double_fits || (n_ >= kRowsForSinglePrecision && 6 * step_cost() < factor_cost()));
     const bool can_factor = single_suits || double_fits;
-    if (1.5 * double_bytes <= options_.memory && (single_suits || !double_fits)) {
-      system_.store(workers_);
-    }
+    may_store_ = 1.5 * double_bytes <= options_.memory && (single_suits || !double_fits);
+    store_if_worthwhile();
     if (options_.may_iterate && noise_share_ > rounding() &&
         (!can_factor || n_ >= kRowsForIterating)) {
       const double rival = single_suits ? factor_cost() / 2 + 5 * step_cost() : factor_cost();
@@ -91,6 +90,17 @@ class DualSolver {
     return noise_share_ > rounding() ? Outcome::unconverged : Outcome::singular;
   }
 
+  // A solve takes at least a few products, and one that has taken many will take as many more.
+  void store_if_worthwhile() {
+    const double products = std::max(5.0, flops(solver_.iterations()));
+    if (may_store_ && !system_.stored() && system_.worth_storing(products)) system_.store(workers_);
+  }
+
+  Matrix multiply(const Matrix& v) {
+    store_if_worthwhile();
+    return system_.times(v, workers_);
+  }
+
   bool solve_in_single(double affordable_steps) {
     route_ = Route::single_factor;
     LowerMatrix<float> lower(n_);
@@ -100,6 +110,7 @@ class DualSolver {
 
   Outcome solve_in_double() {
     route_ = Route::double_factor;
+    may_store_ = false;
     system_.release();
     solver_.restart();
     LowerMatrix<double> lower(n_);
@@ -141,6 +152,7 @@ class DualSolver {
   const double noise_share_;  // the least, over the rows, of the noise's share of the diagonal
   Route route_ = Route::low_rank;
   Index rank_ = 0;
+  bool may_store_ = false;
 };
 
 }  // namespace

@@ -64,7 +64,8 @@ IterativeRun iterate(const DualProblem& problem, const KernelSystem& system,
   if (setup_cost(rank) + kUsualSteps * step_cost(rank) > rival_cost) {
     return {Outcome::unconverged, 0};
   }
-  const double spare = options.memory - (system.stored() ? LowerMatrix<double>::bytes(n) : 0);
+  const double stored = LowerMatrix<double>::bytes(n);  // the kernel may come to be stored
+  const double spare = options.memory - (1.5 * stored <= options.memory ? stored : 0);
   const double capacity = std::min({flops(n), 16 * rank, spare / flops(2 * sizeof(double), n)});
   PivotedFactor pivoted(problem.kernel, as_eigen(problem.noise).col(0).cwiseInverse(),
                         static_cast<Index>(capacity), workers);
