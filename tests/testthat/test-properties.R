@@ -128,6 +128,8 @@ first_seed <- as.integer(Sys.getenv("KERNRIDGE_FIRST_CASE", "1"))
 for (seed in seq(first_seed, length.out = as.integer(Sys.getenv("KERNRIDGE_CASES", "200")))) {
   withr::with_seed(seed, {
     case <- random_case()
-    test_that(paste("case", seed, "holds:", case$kernel, "by", case$solver), check_case(case))
+    test_that(paste("case", seed, "holds:", case$kernel, "by", case$solver), {
+      check_case(case)
+    })
   })
 }
