@@ -16,7 +16,23 @@ regression_sets <- list(
     quakes = data_set(shipped("datasets", "quakes"), depth),
     wheat = data_set(shipped("BGLR", "wheat", data.frame(wheat.X, yield = wheat.Y[, 1])), yield)
   ),
-  held_out = alist()
+  held_out = alist(
+    biomass = data_set(shipped("modeldata", "biomass"), HHV, c("sample", "dataset")),
+    chicago = data_set(shipped("modeldata", "Chicago"), ridership, "date"),
+    penguins = data_set(shipped("modeldata", "penguins"), body_mass_g),
+    stackoverflow = data_set(shipped("modeldata", "stackoverflow"), Salary),
+    attrition = data_set(shipped("modeldata", "attrition"), MonthlyIncome),
+    credit = data_set(shipped("modeldata", "credit_data"), log(Price)),
+    blood_brain = data_set(shipped("caret", "BloodBrain", data.frame(bbbDescr, logBBB)), logBBB),
+    rainfall = data_set(
+      shipped("fields", "NorthAmericanRainfall", data.frame(NorthAmericanRainfall[1:4])),
+      precip
+    ),
+    fuel = data_set(shipped("ggplot2", "mpg"), hwy, c("model", "cty")),
+    crime = data_set(shipped("MASS", "UScrime"), log(y)),
+    mathematics = data_set(shipped("nlme", "MathAchieve"), MathAch, "School"),
+    texas = data_set(shipped("ggplot2", "txhousing"), log(median), c("volume", "date"))
+  )
 )
 
 classification_sets <- list(
@@ -30,5 +46,10 @@ classification_sets <- list(
     alzheimer = data_set(shipped("modeldata", "ad_data"), Class),
     cells = data_set(shipped("modeldata", "cells"), class, "case")
   ),
-  held_out = alist()
+  held_out = alist(
+    iris = data_set(shipped("datasets", "iris"), Species),
+    credit_status = data_set(shipped("modeldata", "credit_data"), Status),
+    scat = data_set(shipped("modeldata", "scat"), Species),
+    votes = data_set(shipped("mlbench", "HouseVotes84"), Class)
+  )
 )

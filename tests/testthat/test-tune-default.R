@@ -1,0 +1,89 @@
+friedman <- function(n, noise = 0.5, seed = 1) {
+  withr::local_seed(seed)
+  x <- matrix(runif(6 * n), n)
+  truth <- 10 * sin(pi * x[, 1] * x[, 2]) + 20 * (x[, 3] - 0.5)^2 + 10 * x[, 4]
+  data.frame(x, y = truth + rnorm(n, sd = noise))
+}
+
+rmse <- function(fit, data) sqrt(mean((predict(fit, data) - data$y)^2))
+
+test_that("a smooth function gets the smooth kernel, which nearly reaches the noise", {
+  fit <- kernridge(y ~ ., friedman(300))
+  expect_identical(fit$kernel$type, "rational_quadratic")
+  expect_lt(rmse(fit, friedman(500, noise = 0, seed = 2)), 0.3)
+  expect_equal(sigma(fit), 0.5, tolerance = 0.15)
+  expect_output(print(fit), "chosen")
+})
+
+test_that("steps along the axes get the rough kernel, which beats a tuned Gaussian", {
+  steps <- function(seed) {
+    data <- friedman(700, seed = seed)
+    data$y <- with(data, 2 * (X1 > 0.3) + 3 * (X2 > 0.6) - 2 * (X3 > 0.5) + 0.03 * y)
+    data
+  }
+  fit <- kernridge(y ~ ., steps(1))
+  expect_identical(fit$kernel$type, "sum")
+  expect_lt(rmse(fit, steps(2)), 0.7 * rmse(kernridge(y ~ ., steps(1), kernel_rbf()), steps(2)))
+})
+
+test_that("the default is repeatable, and the same in other units and for sparse input", {
+  data <- friedman(120)
+  fit <- kernridge(y ~ ., data)
+  expect_identical(fitted(kernridge(y ~ ., data)), fitted(fit))
+  moved <- transform(data, y = 1e6 * y + 5, X1 = X1 * 1e-8, X2 = X2 + 1000)
+  refit <- kernridge(y ~ ., moved, weights = rep(1e10, 120))
+  expect_equal((fitted(refit) - 5) / 1e6, fitted(fit), tolerance = 1e-5)
+
+  x <- as.matrix(data[1:6]) * (seq_len(720) %% 7 == 0)
+  sparse <- kernridge(Matrix::Matrix(x, sparse = TRUE), data$y)
+  expect_equal(fitted(sparse), fitted(kernridge(x, data$y)), tolerance = 1e-5)
+})
+
+test_that("one wild value, in new data or in training, gives no wild prediction", {
+  data <- friedman(200)
+  wild <- data[1:6, ]
+  wild[cbind(1:6, 1:6)] <- c(1e9, -1e9)
+  limits <- range(data$y) + c(-1, 1) * diff(range(data$y))
+  predictions <- predict(kernridge(y ~ ., data), wild)
+  expect_true(all(predictions > limits[[1L]] & predictions < limits[[2L]]))
+
+  data$X4[[1L]] <- 1e9
+  expect_lt(rmse(kernridge(y ~ ., data), friedman(300, noise = 0, seed = 2)), 1.5)
+})
+
+test_that("the rough part does not pass for noise", {
+  fit <- kernridge(mpg ~ ., mtcars)
+  expect_gt(sigma(fit), 0.5 * sqrt(mean(residuals(fit, "loo")^2)))
+})
+
+test_that("degenerate data gets a sensible default", {
+  data <- friedman(60)
+  expect_equal(unname(predict(kernridge(y ~ ., transform(data, y = 3)), data)), rep(3, 60))
+  expect_equal(unname(fitted(kernridge(y ~ 1, data))), rep(mean(data$y), 60))
+  expect_true(all(is.finite(predict(kernridge(y ~ ., data[1:3, ]), data))))
+  expect_equal(unname(predict(kernridge(y ~ ., data[1, ]), data[2, ])), data$y[[1L]])
+  noise <- transform(data, y = withr::with_seed(1, rnorm(60)))
+  expect_lt(sd(predict(kernridge(y ~ ., noise), friedman(100, seed = 2))), 0.4)
+  curve <- data.frame(x = seq(0, 10, length.out = 40))
+  expect_equal(
+    unname(predict(kernridge(sin(x) ~ x, curve), list(x = 4.4))),
+    sin(4.4),
+    tolerance = 1e-4
+  )
+})
+
+test_that("the gradient of the priors matches central differences", {
+  design <- design_from_formula(y ~ ., friedman(50))
+  units <- new_units(design$fixed, design$y, NULL, TRUE)
+  problem <- new_problem(counted_rows(design), units)
+  run <- list(threads = 1L)
+  plan <- default_candidates(design$blueprint, new_space(design$x, TRUE), design$x)$rough
+  slots <- screen_candidate(plan, problem, list(select = "reml"), 50L, run)$slots
+  trial <- new_trial(plan, problem, 50L, "reml", run, c(TRUE, TRUE))
+  score <- function(theta) score_slots(plan, restart_slots(slots, theta), trial, c(TRUE, TRUE), run)
+  theta <- slot_field(slots, "start") + 0.3
+  differences <- apply(1e-5 * diag(length(theta)), 1L, function(step) {
+    (score(theta + step)$value - score(theta - step)$value) / 2e-5
+  })
+  expect_equal(score(theta)$gradient, differences, tolerance = 1e-5)
+})
