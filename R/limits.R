@@ -24,6 +24,10 @@
 #' in primal form. `solver = "iterative"` is exact at any size. Beyond 20,000 rows, the standard
 #' errors and leverage of a dual or iterative fit come from a low-rank model, and a message says so.
 #'
+#' Nystrom leaves out a centre when the others explain all but 1e-12 of its kernel value. With every
+#' row as a centre and a very smooth kernel, predictions outside the data can then differ from the
+#' exact ones by up to about 1e-6 of the response's standard deviation.
+#'
 #' # Memory
 #' The budget is `memory` in [kernridge_control()], or else 80% of what is free. On Linux, that
 #' respects a container's limit and `ulimit -v`. Besides the data, n rows need at least:

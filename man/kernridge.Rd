@@ -119,7 +119,7 @@ intercept. Sparse input gives the same fit as dense, and stays sparse.
 the kernel if it does not fit in memory.
 \item \code{"nystrom"} approximates the kernel through a few thousand centres, in time linear in the rows.
 \item \code{"auto"} takes the cheapest exact solver up to 50,000 rows, and Nystrom beyond. A fit of over
-12,000 rows that tunes itself keeps its Nystrom model where that misses little.
+20,000 rows that tunes itself keeps its Nystrom model where that misses little.
 }
 
 \code{print()} says whether a fit is exact. The same call on the same data gives the same model on any

@@ -3,6 +3,7 @@
 tolerances <- list(
   kernel = 1e-11, # of the largest kernel value
   prediction = 1e-8, # of sd(y)
+  pruned = 1e-6, # new rows, where Nystrom left out centres: the root of its threshold of 1e-12
   derived = 1e-6, # standard errors, leverage and the like, which go through an inverse
   printed = 6e-7, # values that are known to six decimals
   gradient = 1e-5, # central differences

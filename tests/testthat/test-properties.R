@@ -115,7 +115,10 @@ check_case <- function(case) {
   values <- direct$predict(k[new, counted], h[new, , drop = FALSE]) + rows$shift[new]
   errors <- direct$se(k[new, counted], diag(k)[new], h[new, , drop = FALSE])
 
-  expect_close(column(actual$fit), values, unit = sd(y), label = "The prediction")
+  pruned <- fit$solver == "nystrom" && !kernel_cases[[case$kernel]]$finite &&
+    fit$model$features$count < sum(!duplicated(x[counted, ]))
+  tolerance <- if (pruned) "pruned" else "prediction"
+  expect_close(column(actual$fit), values, tolerance, sd(y), label = "The prediction")
   expect_close(column(actual$se.fit), errors, "derived", label = "The standard error")
   expect_close(column(residuals(fit), own), y - direct$fitted, unit = sd(y), label = "The residual")
   expect_close(column(hatvalues(fit), own), direct$leverage, "derived", label = "The leverage")
