@@ -8,7 +8,7 @@ accuracy_models <- list(
     gausspr = kernlab::predict(kernlab::gausspr(x, y), x_test),
     lm = predict(lm(y ~ ., data.frame(x, y)), data.frame(x_test)),
     svm = predict(e1071::svm(x, y), x_test),
-    kernridge = predict(default_fit(train), test, interval = "prediction")
+    kernridge = default_prediction(train, test, interval = "prediction")
   ),
   classification = alist(
     ksvm = kernlab_classes(kernlab::ksvm(x, y, prob.model = TRUE), x_test),
@@ -16,12 +16,18 @@ accuracy_models <- list(
     ranger = predict(
       ranger::ranger(y ~ ., train, probability = TRUE, num.threads = threads), test
     )$predictions,
-    kernridge = as.matrix(predict(default_fit(train), test, type = "prob"))
+    kernridge = as.matrix(default_prediction(train, test, type = "prob"))
   )
 )
 
-default_fit <- function(train) {
-  kernridge::kernridge(y ~ ., train, control = kernridge::kernridge_control(threads = threads))
+# kernridge refuses a level that it has not seen, which the peers get as an indicator or a code.
+# Such rows take the commonest level.
+default_prediction <- function(train, test, ...) {
+  for (name in setdiff(names(Filter(is.factor, train)), "y")) {
+    test[[name]][!test[[name]] %in% train[[name]]] <- names(which.max(table(train[[name]])))
+  }
+  control <- kernridge::kernridge_control(threads = threads)
+  predict(kernridge::kernridge(y ~ ., train, control = control), test, ...)
 }
 
 # kernlab's classes come from votes, which can differ from its most probable class.
