@@ -17,13 +17,16 @@ max_quick_exact_rows <- 20000
 # `choice` holds `select`, and `lambda`: NULL or candidates. `search` says whether to score them.
 solve_problem <- function(plan, problem, choice, solver, run) {
   distinct <- if (choice$search && length(choice$lambda) != 1L) merge_copies(problem)
-  if (!is.null(distinct)) {
-    pilot <- solve_problem(plan, distinct, choice, solver, run)
-    choice[c("lambda", "search")] <- list(pilot$lambda, FALSE)
-    model <- solve_problem(plan, problem, choice, if (pilot$exact) solver else "nystrom", run)
-    return(c(model, pilot["tuning"]))
+  if (is.null(distinct)) {
+    return(run_solver(plan, problem, choice, resolve_solver(solver, plan, problem, run), run))
   }
-  solver <- resolve_solver(solver, plan, problem, run)
+  pilot <- solve_problem(plan, distinct, choice, solver, run)
+  choice[c("lambda", "search")] <- list(pilot$lambda, FALSE)
+  model <- solve_problem(plan, problem, choice, if (pilot$exact) solver else "nystrom", run)
+  c(model, pilot["tuning"])
+}
+
+run_solver <- function(plan, problem, choice, solver, run) {
   if (solver %in% c("primal", "nystrom")) {
     return(solve_with_features(plan, problem, choice, solver, run))
   }

@@ -18,11 +18,11 @@ regression_sets <- list(
   ),
   held_out = alist(
     biomass = data_set(shipped("modeldata", "biomass"), HHV, c("sample", "dataset")),
-    chicago = data_set(shipped("modeldata", "Chicago"), ridership, "date"),
+    chicago = data_set(shipped("modeldata", "Chicago"), ridership, "date", max_rows = 1200),
     penguins = data_set(shipped("modeldata", "penguins"), body_mass_g),
-    stackoverflow = data_set(shipped("modeldata", "stackoverflow"), Salary),
+    stackoverflow = data_set(shipped("modeldata", "stackoverflow"), Salary, max_rows = 1200),
     attrition = data_set(shipped("modeldata", "attrition"), MonthlyIncome),
-    credit = data_set(shipped("modeldata", "credit_data"), log(Price)),
+    credit = data_set(shipped("modeldata", "credit_data"), log(Price), max_rows = 1200),
     blood_brain = data_set(shipped("caret", "BloodBrain", data.frame(bbbDescr, logBBB)), logBBB),
     rainfall = data_set(
       shipped("fields", "NorthAmericanRainfall", data.frame(NorthAmericanRainfall[1:4])),
@@ -30,8 +30,11 @@ regression_sets <- list(
     ),
     fuel = data_set(shipped("ggplot2", "mpg"), hwy, c("model", "cty")),
     crime = data_set(shipped("MASS", "UScrime"), log(y)),
-    mathematics = data_set(shipped("nlme", "MathAchieve"), MathAch, "School"),
-    texas = data_set(shipped("ggplot2", "txhousing"), log(median), c("volume", "date"))
+    mathematics = data_set(shipped("nlme", "MathAchieve"), MathAch, "School", max_rows = 1200),
+    texas = data_set(
+      shipped("ggplot2", "txhousing"), log(median), c("volume", "date"),
+      max_rows = 1500
+    )
   )
 )
 
@@ -48,7 +51,7 @@ classification_sets <- list(
   ),
   held_out = alist(
     iris = data_set(shipped("datasets", "iris"), Species),
-    credit_status = data_set(shipped("modeldata", "credit_data"), Status),
+    credit_status = data_set(shipped("modeldata", "credit_data"), Status, max_rows = 800),
     scat = data_set(shipped("modeldata", "scat"), Species),
     votes = data_set(shipped("mlbench", "HouseVotes84"), Class)
   )
