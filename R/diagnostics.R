@@ -123,7 +123,7 @@ restricted_log_likelihood <- function(fit, state, response, run) {
     fit_term <- sum(own$model$coefficients[, response] * problem$y[, response])
     determinant <- own$log_determinant
   } else {
-    fit_term <- own$rss[[response]] + own$lambda * sum(own$model$beta[, response]^2)
+    fit_term <- penalised_squares(own, problem, response)
     log_weights <- fit$shards$log_weights %||% sum(log(problem$weights))
     determinant <- own$log_determinant - ncol(own$root) * log(own$lambda) - log_weights
   }

@@ -131,6 +131,17 @@ chunk_squares <- function(chunk, model, plan, anchors, run) {
 posterior_variances <- function(posterior, problem, response) {
   model <- posterior$model
   lambda <- posterior$lambda
+  if ((model$copies %||% 0) > 0.1 * posterior$residual_df && lambda > 0) {
+    # Copied rows add degrees of freedom but no error, so REML's estimate without them is used.
+    free <- problem$n - model$copies - ncol(problem$basis)
+    signal <- penalised_squares(posterior, problem, response) / lambda / free
+    noise <- lambda * signal
+    return(list(
+      signal = signal,
+      noise = noise,
+      scale = if (model$form == "dual") signal else noise
+    ))
+  }
   if (model$form == "dual") {
     unit <- max(1, lambda) # keeps the squares from vanishing
     squares <- sum((unit * model$coefficients[, response])^2 / problem$weights)
@@ -147,6 +158,15 @@ posterior_variances <- function(posterior, problem, response) {
     noise = noise,
     scale = noise
   )
+}
+
+# RSS + lambda |f|^2.
+penalised_squares <- function(posterior, problem, response) {
+  model <- posterior$model
+  if (model$form == "dual") {
+    return(posterior$lambda * sum(model$coefficients[, response] * problem$y[, response]))
+  }
+  posterior$rss[[response]] + posterior$lambda * sum(model$beta[, response]^2)
 }
 
 interpolates <- function(posterior) posterior$residual_df < 1e-7

@@ -23,7 +23,7 @@ solve_problem <- function(plan, problem, choice, solver, run) {
   pilot <- solve_problem(plan, distinct, choice, solver, run)
   choice[c("lambda", "search")] <- list(pilot$lambda, FALSE)
   model <- solve_problem(plan, problem, choice, if (pilot$exact) solver else "nystrom", run)
-  c(model, pilot["tuning"])
+  c(model, pilot["tuning"], list(copies = problem$n - distinct$n))
 }
 
 run_solver <- function(plan, problem, choice, solver, run) {

@@ -15,7 +15,7 @@ choose_kernel <- function(columns, space, problem, choice, run) {
   evaluations <- sum(slot_field(results, "evaluations"))
   smooth_lead <- results$rough$value - results$smooth$value + occam_penalty(results)
   # The rough candidate is the more flexible, and gains more from the rows still to come.
-  best <- if (smooth_lead > if (length(sizes) > 1L) 8 else 2) results$smooth else results$rough
+  best <- if (smooth_lead > if (length(sizes) > 1L) 8 else 3) results$smooth else results$rough
   if (best$evaluations > 0) {
     best$evaluations <- evaluations
     best <- try_even_warp(best, problem, choice, sizes[[1L]], run)
@@ -29,13 +29,13 @@ choose_kernel <- function(columns, space, problem, choice, run) {
 }
 
 # Length scales for each predictor flatter a score beside a shared one. The squares of their moves,
-# in prior standard deviations, count how many the data determined, and each costs 1 as in AIC.
+# in prior standard deviations and up to 1, count how many the data determined. Each costs 1.
 occam_penalty <- function(results) {
   if (results$smooth$plan$leaves[[1L]]$ard) {
     return(0)
   }
   each_predictor <- Filter(function(slot) length(slot$start) > 1L, results$rough$slots)
-  sum(unlist(lapply(each_predictor, prior_deviations))^2)
+  sum(pmin(1, unlist(lapply(each_predictor, prior_deviations))^2))
 }
 
 default_candidates <- function(columns, space, x) {
@@ -87,9 +87,11 @@ screen_candidate <- function(plan, problem, choice, rows, run) {
     1L,
     valleys = 3L - length(plan$leaves)
   )
+  # With few rows for each predictor, the length scales keep closer together.
+  spread <- min(1.25, max(0.5, nrow(problem$x) / (16 * length(plan$inputs[[1L]]$predictors))))
   result$slots <- lapply(spread_lengthscales(result$slots, plan), function(slot) {
     if (length(slot$start) > 1L) {
-      slot$prior <- list(mean = if (slot$leaf == 2L) slot$start, sd = 1.25)
+      slot$prior <- list(mean = if (slot$leaf == 2L) slot$start, sd = spread)
       slot$lower <- pmin(slot$lower, slot$start - 6)
     }
     slot

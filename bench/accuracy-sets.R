@@ -14,9 +14,7 @@ regression_sets <- list(
     ozone = data_set(shipped("mlbench", "Ozone"), V4, c("V2", "V9")),
     cpus = data_set(shipped("MASS", "cpus"), log(perf), c("name", "estperf")),
     quakes = data_set(shipped("datasets", "quakes"), depth),
-    wheat = data_set(shipped("BGLR", "wheat", data.frame(wheat.X, yield = wheat.Y[, 1])), yield)
-  ),
-  held_out = alist(
+    wheat = data_set(shipped("BGLR", "wheat", data.frame(wheat.X, yield = wheat.Y[, 1])), yield),
     biomass = data_set(shipped("modeldata", "biomass"), HHV, c("sample", "dataset")),
     chicago = data_set(shipped("modeldata", "Chicago"), ridership, "date", max_rows = 1200),
     penguins = data_set(shipped("modeldata", "penguins"), body_mass_g),
@@ -35,6 +33,32 @@ regression_sets <- list(
       shipped("ggplot2", "txhousing"), log(median), c("volume", "date"),
       max_rows = 1500
     )
+  ),
+  held_out = alist(
+    cars93 = data_set(shipped("MASS", "Cars93")[c(3, 5, 7:25)], log(Price)),
+    birth_weight = data_set(shipped("MASS", "birthwt"), bwt, "low"),
+    urine = data_set(shipped("MASS", "GAGurine"), log(GAG)),
+    crabs = data_set(shipped("MASS", "crabs"), BD, "index"),
+    absence = data_set(shipped("MASS", "quine"), log1p(Days)),
+    language = data_set(shipped("MASS", "nlschools"), lang, "class", max_rows = 1000),
+    soil = data_set(shipped("MASS", "gilgais"), pH80),
+    chicks = data_set(shipped("datasets", "ChickWeight"), weight, "Chick"),
+    uptake = data_set(shipped("datasets", "CO2"), uptake, "Plant"),
+    seatbelts = data_set(shipped("datasets", "Seatbelts"), front, "drivers"),
+    savings = data_set(shipped("datasets", "LifeCycleSavings"), sr),
+    midwest = data_set(shipped("ggplot2", "midwest")[c(3:6, 12:16, 18:20, 23, 27)], percollege),
+    economy = data_set(shipped("ggplot2", "economics"), uempmed, "date"),
+    ethanol = data_set(shipped("lattice", "ethanol"), NOx),
+    liver = data_set(shipped("survival", "pbc"), log(bili), c("id", "time", "status")),
+    loans = data_set(shipped("modeldata", "lending_club"), int_rate, "sub_grade", max_rows = 1000),
+    compute = data_set(shipped("modeldata", "hpc_data"), log(compounds), max_rows = 1000),
+    cox2 = data_set(shipped("caret", "cox2", data.frame(cox2Descr, cox2IC50)), log(cox2IC50)),
+    reactor = data_set(shipped("boot", "nuclear"), log(cost)),
+    wheat_trial = data_set(shipped("nlme", "Wheat2"), yield),
+    solder = data_set(shipped("rpart", "solder.balance"), sqrt(skips)),
+    glass_index = data_set(shipped("MASS", "fgl"), RI),
+    churn = data_set(shipped("modeldata", "wa_churn"), monthly_charges, max_rows = 1000),
+    leaves = data_set(shipped("modeldata", "leaf_id_flavia")[9:59], log(area), max_rows = 600)
   )
 )
 

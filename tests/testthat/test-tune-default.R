@@ -87,3 +87,12 @@ test_that("the gradient of the priors matches central differences", {
   })
   expect_equal(score(theta)$gradient, differences, tolerance = 1e-5)
 })
+
+test_that("a copied row does not shrink the intervals of a fit that nearly interpolates", {
+  data <- friedman(60, noise = 0)
+  new <- friedman(20, seed = 2)
+  errors <- function(rows) {
+    predict(kernridge(y ~ ., data[rows, ], kernel_matern(3)), new, se.fit = TRUE)$se.fit
+  }
+  expect_gt(min(errors(c(1:60, 1)) / errors(1:60)), 0.4)
+})
