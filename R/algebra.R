@@ -14,7 +14,9 @@ unwhiten <- function(rows, factor, run) cpp_solve_rows(factor, rows, TRUE, run)
 log_determinant <- function(factor, size) 2 * sum(log(cpp_factor_diagonal(factor, size)))
 
 # A value for each column, laid out for arithmetic with a matrix of `n` rows.
-by_column <- function(values, n) if (length(values) == 1L) values else rep(values, each = n)
+by_column <- function(values, n) {
+  if (length(values) == 1L) values else rep.int(values, rep.int(n, length(values)))
+}
 
 row_squares <- function(x) .rowSums(x * x, nrow(x), ncol(x))
 

@@ -127,7 +127,7 @@ total_offset <- function(parts, values) {
 # The sum needs no temporary; only when it overflows are the extremes looked at.
 all_finite <- function(x) {
   if (isS4(x)) x <- x@x
-  is.finite(sum(x)) || (is.finite(min(x)) && is.finite(max(x)))
+  if (is.double(x)) cpp_all_finite(x) else !anyNA(x)
 }
 
 # Blames a variable if one is infinite, and otherwise the column of `x`.

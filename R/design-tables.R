@@ -137,8 +137,7 @@ table_to_matrix <- function(reader, table, arg) {
 
 # Makes one copy. The empty double makes unlist() convert integers on the way.
 bind_columns <- function(blocks, n, names) {
-  x <- unlist(c(list(double()), blocks), use.names = FALSE)
-  dim(x) <- c(n, length(names))
+  x <- cpp_bind_columns(blocks, n, length(names))
   dimnames(x) <- list(NULL, names)
   x
 }

@@ -82,10 +82,15 @@ periodic_turns <- function(leaf, input, x) {
 for_columns <- function(values, input) if (length(values) == 1L) values else values[input$predictor]
 
 unit_rows <- function(x) {
-  sums <- if (is_sparse(x)) Matrix::rowSums else rowSums
+  squares <- if (is_sparse(x)) function(x) Matrix::rowSums(x * x) else row_squares
   shrink <- function(x, sizes) x * ifelse(sizes > 0, 1 / sizes, 0)
-  x <- shrink(x, sums(abs(x))) # so that the squares neither overflow nor vanish
-  shrink(x, sqrt(sums(x * x)))
+  sizes <- squares(x)
+  if (any(sizes < 1e-200 | sizes > 1e200)) {
+    # the squares may have overflowed or vanished
+    x <- shrink(x, if (is_sparse(x)) Matrix::rowSums(abs(x)) else rowSums(abs(x)))
+    sizes <- squares(x)
+  }
+  shrink(x, sqrt(sizes))
 }
 
 call_feature_map <- function(leaf, input, x) {

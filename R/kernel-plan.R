@@ -61,6 +61,14 @@ new_plan <- function(flat, blueprint, space, x) {
 
 leaf_columns <- function(leaf, blueprint, space) {
   is_id <- blueprint$column_kind == "id"
+  if (is.null(leaf$columns) && !any(is_id)) {
+    return(list(
+      columns = seq_along(is_id),
+      predictor = blueprint$column_predictor,
+      predictors = blueprint$predictors,
+      names = blueprint$column_names %||% blueprint$predictors
+    ))
+  }
   readable <- if (leaf$type %in% c("lookup", "precomputed")) is_id else !is_id
   predictors <- blueprint$predictors
   chosen <- if (is.null(leaf$columns)) {

@@ -64,6 +64,6 @@ columns_to_whiten <- function(features, n, lambda) {
   pivots <- cpp_factor_diagonal(features$factor, m)^2
   left <- rev(cummax(rev(pivots)))
   rounding <- .Machine$double.eps * n
-  allowed <- max(1e-5 * lambda, 1e3 * rounding * left[[1L]])
-  sum(rounding * sqrt(m) * left^2 / min(pivots) > allowed)
+  allowed <- max(1e-4 * lambda, 1e3 * rounding * left[[1L]])
+  max(1L, sum(rounding * sqrt(m) * left^2 / min(pivots) > allowed))
 }

@@ -13,8 +13,8 @@ path_solutions <- function(form, targets, lambdas, columns, run) {
   cpp_path_solve(form, targets, lambdas, columns, TRUE, run)$solutions
 }
 
-rotate_in <- function(form, columns, run) t(cpp_rotate_rows(form, t(columns), FALSE, run))
-rotate_out <- function(form, columns, run) t(cpp_rotate_rows(form, t(columns), TRUE, run))
+rotate_in <- function(form, columns, run) cpp_rotate_columns(form, columns, FALSE, run)
+rotate_out <- function(form, columns, run) cpp_rotate_columns(form, columns, TRUE, run)
 
 dual_path <- function(spec, problem, select, run) {
   n <- problem$n
@@ -52,27 +52,30 @@ dual_held_out <- function(form, targets, problem, select, run) {
   n <- problem$n
   layout <- holdout_layout(problem, select)
   scored <- layout$score_weights > 0
-  shuffle <- matrix(0, n, n)
-  shuffle[cbind(seq_len(n), layout$order)] <- 1
-  free <- ncol(problem$basis) + seq_len(nrow(targets))
-  z <- cpp_rotate_rows(form, shuffle, FALSE, run)[, free, drop = FALSE]
-  rm(shuffle)
+  z <- cpp_path_basis(form, layout$order, ncol(problem$basis), run)
   function(lambdas, columns) {
     values <- unique(lambdas)
     diagonals <- if (select == "loo") cpp_path_diagonals(form, z, values, run)
     squares <- numeric(length(lambdas))
-    for (l in seq_along(values)) {
-      at <- which(lambdas == values[[l]])
-      a <- times(z, path_solutions(form, targets, lambdas[at], columns[at], run), run)
+    for (batch in row_runs(length(lambdas), 1000L)) {
+      a <- times(z, path_solutions(form, targets, lambdas[batch], columns[batch], run), run)
       errors <- if (select == "loo") {
-        a / diagonals[, l]
+        a / diagonals[, match(lambdas[batch], values), drop = FALSE]
       } else {
-        cpp_path_held_out(form, z, values[[l]], a, layout$ends, run)
+        fold_errors(form, z, lambdas[batch], a, layout$ends, run)
       }
-      squares[at] <- colSums(errors[scored, , drop = FALSE]^2)
+      squares[batch] <- colSums(errors[scored, , drop = FALSE]^2)
     }
     error_score(squares, n)
   }
+}
+
+fold_errors <- function(form, z, lambdas, a, ends, run) {
+  for (lambda in unique(lambdas)) {
+    at <- lambdas == lambda
+    a[, at] <- cpp_path_held_out(form, z, lambda, a[, at, drop = FALSE], ends, run)
+  }
+  a
 }
 
 feature_form <- function(summary, run) {

@@ -55,10 +55,10 @@ regression_sets <- list(
     cox2 = data_set(shipped("caret", "cox2", data.frame(cox2Descr, cox2IC50)), log(cox2IC50)),
     reactor = data_set(shipped("boot", "nuclear"), log(cost)),
     wheat_trial = data_set(shipped("nlme", "Wheat2"), yield),
-    solder = data_set(shipped("rpart", "solder.balance"), sqrt(skips)),
+    solder = data_set(shipped("rpart", "solder"), sqrt(skips)),
     glass_index = data_set(shipped("MASS", "fgl"), RI),
     churn = data_set(shipped("modeldata", "wa_churn"), monthly_charges, max_rows = 1000),
-    leaves = data_set(shipped("modeldata", "leaf_id_flavia")[9:59], log(area), max_rows = 600)
+    oils = data_set(shipped("modeldata", "oils"), palmitic)
   )
 )
 

@@ -11,6 +11,52 @@ Rcpp::Rostream<true>&  Rcpp::Rcout = Rcpp::Rcpp_cout_get();
 Rcpp::Rostream<false>& Rcpp::Rcerr = Rcpp::Rcpp_cerr_get();
 #endif
 
+// cpp_all_finite
+bool cpp_all_finite(SEXP x);
+RcppExport SEXP _kernridge_cpp_all_finite(SEXP xSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_all_finite(x));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_bind_columns
+SEXP cpp_bind_columns(SEXP blocks, int rows, int cols);
+RcppExport SEXP _kernridge_cpp_bind_columns(SEXP blocksSEXP, SEXP rowsSEXP, SEXP colsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type blocks(blocksSEXP);
+    Rcpp::traits::input_parameter< int >::type rows(rowsSEXP);
+    Rcpp::traits::input_parameter< int >::type cols(colsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_bind_columns(blocks, rows, cols));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_warp
+SEXP cpp_warp(SEXP x, SEXP knots, SEXP slopes, SEXP tails, bool derivative);
+RcppExport SEXP _kernridge_cpp_warp(SEXP xSEXP, SEXP knotsSEXP, SEXP slopesSEXP, SEXP tailsSEXP, SEXP derivativeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type knots(knotsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type slopes(slopesSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type tails(tailsSEXP);
+    Rcpp::traits::input_parameter< bool >::type derivative(derivativeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_warp(x, knots, slopes, tails, derivative));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_column_moments
+SEXP cpp_column_moments(SEXP x);
+RcppExport SEXP _kernridge_cpp_column_moments(SEXP xSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_column_moments(x));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_kernel_matrix
 SEXP cpp_kernel_matrix(SEXP spec, SEXP control);
 RcppExport SEXP _kernridge_cpp_kernel_matrix(SEXP specSEXP, SEXP controlSEXP) {
@@ -78,30 +124,6 @@ BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type points(pointsSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_coordinates(points));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_warp
-SEXP cpp_warp(SEXP x, SEXP knots, SEXP slopes, SEXP tails, bool derivative);
-RcppExport SEXP _kernridge_cpp_warp(SEXP xSEXP, SEXP knotsSEXP, SEXP slopesSEXP, SEXP tailsSEXP, SEXP derivativeSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type knots(knotsSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type slopes(slopesSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type tails(tailsSEXP);
-    Rcpp::traits::input_parameter< bool >::type derivative(derivativeSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_warp(x, knots, slopes, tails, derivative));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_column_moments
-SEXP cpp_column_moments(SEXP x);
-RcppExport SEXP _kernridge_cpp_column_moments(SEXP xSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_column_moments(x));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -330,6 +352,32 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_rotate_columns
+SEXP cpp_rotate_columns(SEXP form, SEXP columns, bool backward, SEXP control);
+RcppExport SEXP _kernridge_cpp_rotate_columns(SEXP formSEXP, SEXP columnsSEXP, SEXP backwardSEXP, SEXP controlSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type form(formSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type columns(columnsSEXP);
+    Rcpp::traits::input_parameter< bool >::type backward(backwardSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type control(controlSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_rotate_columns(form, columns, backward, control));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_path_basis
+SEXP cpp_path_basis(SEXP form, SEXP order, int skipped, SEXP control);
+RcppExport SEXP _kernridge_cpp_path_basis(SEXP formSEXP, SEXP orderSEXP, SEXP skippedSEXP, SEXP controlSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type form(formSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type order(orderSEXP);
+    Rcpp::traits::input_parameter< int >::type skipped(skippedSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type control(controlSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_path_basis(form, order, skipped, control));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_path_solve
 SEXP cpp_path_solve(SEXP form, SEXP targets, SEXP lambdas, SEXP columns, bool keep, SEXP control);
 RcppExport SEXP _kernridge_cpp_path_solve(SEXP formSEXP, SEXP targetsSEXP, SEXP lambdasSEXP, SEXP columnsSEXP, SEXP keepSEXP, SEXP controlSEXP) {
@@ -375,14 +423,16 @@ END_RCPP
 }
 
 static const R_CallMethodDef CallEntries[] = {
+    {"_kernridge_cpp_all_finite", (DL_FUNC) &_kernridge_cpp_all_finite, 1},
+    {"_kernridge_cpp_bind_columns", (DL_FUNC) &_kernridge_cpp_bind_columns, 3},
+    {"_kernridge_cpp_warp", (DL_FUNC) &_kernridge_cpp_warp, 5},
+    {"_kernridge_cpp_column_moments", (DL_FUNC) &_kernridge_cpp_column_moments, 1},
     {"_kernridge_cpp_kernel_matrix", (DL_FUNC) &_kernridge_cpp_kernel_matrix, 2},
     {"_kernridge_cpp_kernel_diagonal", (DL_FUNC) &_kernridge_cpp_kernel_diagonal, 2},
     {"_kernridge_cpp_kernel_times", (DL_FUNC) &_kernridge_cpp_kernel_times, 3},
     {"_kernridge_cpp_kernel_slopes", (DL_FUNC) &_kernridge_cpp_kernel_slopes, 3},
     {"_kernridge_cpp_choose_pivots", (DL_FUNC) &_kernridge_cpp_choose_pivots, 5},
     {"_kernridge_cpp_coordinates", (DL_FUNC) &_kernridge_cpp_coordinates, 1},
-    {"_kernridge_cpp_warp", (DL_FUNC) &_kernridge_cpp_warp, 5},
-    {"_kernridge_cpp_column_moments", (DL_FUNC) &_kernridge_cpp_column_moments, 1},
     {"_kernridge_cpp_instruction_sets", (DL_FUNC) &_kernridge_cpp_instruction_sets, 0},
     {"_kernridge_cpp_choose_instruction_set", (DL_FUNC) &_kernridge_cpp_choose_instruction_set, 1},
     {"_kernridge_cpp_multiply", (DL_FUNC) &_kernridge_cpp_multiply, 5},
@@ -401,6 +451,8 @@ static const R_CallMethodDef CallEntries[] = {
     {"_kernridge_cpp_score", (DL_FUNC) &_kernridge_cpp_score, 5},
     {"_kernridge_cpp_tridiagonalize", (DL_FUNC) &_kernridge_cpp_tridiagonalize, 4},
     {"_kernridge_cpp_rotate_rows", (DL_FUNC) &_kernridge_cpp_rotate_rows, 4},
+    {"_kernridge_cpp_rotate_columns", (DL_FUNC) &_kernridge_cpp_rotate_columns, 4},
+    {"_kernridge_cpp_path_basis", (DL_FUNC) &_kernridge_cpp_path_basis, 4},
     {"_kernridge_cpp_path_solve", (DL_FUNC) &_kernridge_cpp_path_solve, 6},
     {"_kernridge_cpp_path_diagonals", (DL_FUNC) &_kernridge_cpp_path_diagonals, 4},
     {"_kernridge_cpp_path_held_out", (DL_FUNC) &_kernridge_cpp_path_held_out, 6},

@@ -3,7 +3,6 @@
 #include <string>
 
 #include "kernels/pivoted_factor.h"
-#include "kernels/warp.h"
 #include "r_bridge.h"
 
 namespace kernridge {
@@ -205,41 +204,4 @@ SEXP cpp_coordinates(SEXP points) {
   const Rcpp::NumericVector values = new_matrix(dense.x.rows, dense.dimension());
   dense.write(0, writable(values));
   return values;
-}
-
-// The warped columns of x or, if `derivative`, their slopes.
-// [[Rcpp::export(rng = false)]]
-SEXP cpp_warp(SEXP x, SEXP knots, SEXP slopes, SEXP tails, bool derivative) {
-  const Input<double> values = read_matrix(x), places = read_matrix(knots, kAnySize, values.cols);
-  const Input<double> rates = read_matrix(slopes, places.rows, values.cols);
-  const Input<double> widths = read_matrix(tails, values.cols, 1);
-  require(places.rows > 0, "a warp has no knots");
-  const Rcpp::NumericVector result = new_matrix(values.rows, values.cols);
-  const View<double> warped = writable(result);
-  for (Index j = 0; j < values.cols; ++j) {
-    const Warp warp{places.col_range(j, 1), rates.col_range(j, 1), widths(j, 0)};
-    for (Index i = 0; i < values.rows; ++i) {
-      const Warp::Point point = warp(values(i, j));
-      warped(i, j) = derivative ? point.slope : point.value;
-    }
-  }
-  return result;
-}
-
-// Each column's mean and standard deviation, safe from overflow and from large offsets.
-// [[Rcpp::export(rng = false)]]
-SEXP cpp_column_moments(SEXP x) {
-  const auto values = as_eigen(read_matrix(x));
-  const double n = flops(values.rows());
-  Matrix moments = Matrix::Zero(values.cols(), 2);
-  for (Index j = 0; n > 0 && j < values.cols(); ++j) {
-    const auto column = values.col(j).array();
-    const double size = std::max(column.abs().maxCoeff(), 1e-307);
-    const double unit = std::ldexp(1.0, -std::ilogb(size));  // a power of two scales exactly
-    const auto shifted = column * unit - column(0) * unit;
-    const double mean = shifted.sum() / n;
-    moments(j, 0) = (column(0) * unit + mean) / unit;
-    moments(j, 1) = std::sqrt((shifted - mean).square().sum() / std::max(1.0, n - 1)) / unit;
-  }
-  return to_r(view(moments));
 }

@@ -77,6 +77,42 @@ SEXP cpp_rotate_rows(SEXP form, SEXP rows, bool backward, SEXP control) {
   return rotated;
 }
 
+// Q' columns, or Q columns if `backward`.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_rotate_columns(SEXP form, SEXP columns, bool backward, SEXP control) {
+  const Input<double> from = read_matrix(columns);
+  const Rcpp::NumericVector rotated = new_matrix(from.rows, from.cols);
+  Matrix rows(from.cols, from.rows);
+  copy_transposed(from, view(rows));
+  Workers workers = start_workers(control);
+  rotate_rows(view(rows), read_matrix(field(form, "reflectors"), from.rows, from.rows), backward,
+              workers);
+  copy_transposed(view(rows), writable(rotated));
+  return rotated;
+}
+
+// The columns of Q after the first `skipped`, with their rows in `order`.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_path_basis(SEXP form, SEXP order, int skipped, SEXP control) {
+  const Index n = Rf_xlength(order);
+  const int* rows = read_indices(order, n, n);
+  require(skipped >= 0 && skipped <= n, "sizes do not match");
+  const Rcpp::NumericVector basis = new_matrix(n, n - skipped);
+  const Buffer<double> storage(n * n);
+  const View<double> turned = column_major(storage.data(), n, n), out = writable(basis);
+  Workers workers = start_workers(control);
+  write_rotation(turned, read_matrix(field(form, "reflectors"), n, n), workers);
+  const Partition strips{out.cols, 16};
+  workers.run({strips.count(), flops(50, n, n)}, [&](Index s) {
+    for (Index i = 0; i < n; ++i) {
+      for (Index j = strips.start(s); j < strips.start(s) + strips.size(s); ++j) {
+        out(i, j) = turned(j + skipped, rows[i] - 1);
+      }
+    }
+  });
+  return basis;
+}
+
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_path_solve(SEXP form, SEXP targets, SEXP lambdas, SEXP columns, bool keep, SEXP control) {
   const Tridiagonal matrix = read_tridiagonal(form);

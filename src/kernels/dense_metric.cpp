@@ -1,3 +1,4 @@
+#include "core/matrix.h"
 #include "core/memory.h"
 #include "kernels/metric.h"
 
@@ -60,11 +61,10 @@ class DenseMetric final : public Metric {
 }  // namespace
 
 void DensePoints::write(Index first_row, View<double> out) const {
+  const auto from = as_eigen(x.row_range(first_row, out.rows));
   for (std::size_t k = 0; k < columns.size(); ++k) {
-    const double* from = x.column(columns[k]) + first_row;
-    double* to = out.column(static_cast<Index>(k));
-    const double middle = center[k], factor = multiplier[k];
-    for (Index i = 0; i < out.rows; ++i) to[i] = (from[i] - middle) * factor;
+    as_eigen(out).col(static_cast<Index>(k)) =
+        (from.col(columns[k]).array() - center[k]) * multiplier[k];
   }
 }
 

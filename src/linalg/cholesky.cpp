@@ -65,7 +65,7 @@ void solve_columns(const LowerMatrix<T>& lower, View<T> b, Workers& workers) {
 // Rows of L^-T from panel j on, which are zero to the left of it.
 void invert_strip(View<double> strip, const LowerMatrix<double>& lower, Index j, Workers& workers) {
   as_eigen(strip).setIdentity();
-  forward_rows(strip, lower, j, lower.panels().count(), workers);
+  forward_rows(strip, lower, lower.panels().start(j), lower.size(), workers);
 }
 
 }  // namespace
@@ -128,11 +128,14 @@ void backward_rows(View<T> b, Input<T> lower) {
 template <class T>
 void forward_rows(View<T> b, const LowerMatrix<T>& lower, Index first, Index last,
                   Workers& workers) {
-  for (Index j = first; j < last; ++j) {
-    const View<T> own = b.col_range(0, lower.panels().size(j));
-    b = b.cols_from(own.cols);
-    forward_rows(own, lower.tile(j, j));
-    multiply(b, own, lower.below_diagonal(j).transposed(), -1, Store::add);
+  while (first < last) {
+    const View<T> panel = lower.panel_from(first);
+    const Index width = std::min(panel.cols, last - first);
+    const View<T> own = b.col_range(0, width);
+    b = b.cols_from(width);
+    forward_rows(own, panel.block(0, 0, width, width));
+    multiply(b, own, panel.col_range(0, width).rows_from(width).transposed(), -1, Store::add);
+    first += width;
     workers.checkpoint();
   }
 }
@@ -144,7 +147,7 @@ void solve_rows(View<T> b, const LowerMatrix<T>& lower, bool backward, Workers& 
   workers.run({strips.count(), cost}, [&](Index s) {
     const View<T> strip = b.row_range(strips.start(s), strips.size(s));
     if (backward) return backward_panels(strip, lower, workers);
-    forward_rows(strip, lower, 0, lower.panels().count(), workers);
+    forward_rows(strip, lower, 0, lower.size(), workers);
   });
 }
 

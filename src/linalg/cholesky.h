@@ -16,8 +16,8 @@ void forward_rows(View<T> b, Input<T> lower);
 template <class T>
 void backward_rows(View<T> b, Input<T> lower);
 
-// b = b L^-T on the calling thread, for the panels from `first` up to `last`, where b starts at
-// panel `first`. Later columns are left with those panels' share taken out.
+// b = b L^-T on the calling thread, for the columns from `first` up to `last`, where b starts at
+// column `first`. Later columns are left with their share taken out.
 template <class T>
 void forward_rows(View<T> b, const LowerMatrix<T>& lower, Index first, Index last,
                   Workers& workers);

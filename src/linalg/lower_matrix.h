@@ -30,11 +30,17 @@ class LowerMatrix {
   View<T> panel(Index j) const {
     return {data_ + offset(j), size() - panels_.start(j), panels_.size(j), 1, stride(j)};
   }
+  // What is left of a panel from the diagonal entry of `column` on.
+  View<T> panel_from(Index column) const {
+    return panel(column / panels_.step)
+        .rows_from(column % panels_.step)
+        .cols_from(column % panels_.step);
+  }
   View<T> tile(Index i, Index j) const {
     return panel(j).row_range(panels_.start(i - j), panels_.size(i));
   }
   View<T> below_diagonal(Index j) const { return panel(j).rows_from(panels_.size(j)); }
-  T& diagonal(Index i) const { return panel(i / panels_.step)(i % panels_.step, i % panels_.step); }
+  T& diagonal(Index i) const { return panel_from(i)(0, 0); }
 
   // Runs body(row, col, block) on blocks that cover the panels from `first` on, in order.
   // A block starts at a tile and is a few tiles tall.
@@ -85,17 +91,19 @@ class LowerMatrix {
 // a x for the symmetric matrix that starts at row and column `first`. Diagonal tiles must be whole.
 inline Matrix multiply_symmetric(const LowerMatrix<double>& a, Index first, Input<double> x,
                                  Workers& workers) {
-  const Index skipped = first / a.panels().step, n = x.rows;
-  const Job job{a.panels().count() - skipped, 2 * flops(n, n, x.cols)};
+  // Narrow strips share out evenly, but products with many columns need wide ones.
+  const Partition strips{a.size(), x.cols <= kFewColumns ? kBlockUnit : a.panels().step};
+  const Index skipped = first / strips.step, n = x.rows;
+  const Job job{strips.count() - skipped, 2 * flops(n, n, x.cols)};
   return sum_over_tasks(job, n, x.cols, workers, [&](Index task, View<double> y) {
-    // Pairs of panels swap places, so that two lanes get equal shares of the triangle.
-    const Index j = skipped + (task % 4 >= 2 && (task | 1) < job.tasks ? task ^ 1 : task);
-    const Index trim = std::max<Index>(0, first - a.panels().start(j));
-    const Input<double> panel = a.panel(j).rows_from(trim).cols_from(trim);
-    const Index top = n - panel.rows, width = panel.cols;
-    const Input<double> own = x.row_range(top, width);
-    multiply(y.row_range(top, width), panel.row_range(0, width), own, 1, Store::add);
-    multiply_both_ways(panel.rows_from(width), own, y.rows_from(top + width),
+    // Pairs of strips swap places, so that two lanes get equal shares of the triangle.
+    const Index s = skipped + (task % 4 >= 2 && (task | 1) < job.tasks ? task ^ 1 : task);
+    const Index start = std::max(first, strips.start(s)), top = start - first;
+    const Index width = strips.start(s) + strips.size(s) - start;
+    const Input<double> strip = a.panel_from(start).col_range(0, width),
+                        own = x.row_range(top, width);
+    multiply(y.row_range(top, width), strip.row_range(0, width), own, 1, Store::add);
+    multiply_both_ways(strip.rows_from(width), own, y.rows_from(top + width),
                        x.rows_from(top + width), y.row_range(top, width));
   });
 }

@@ -59,6 +59,32 @@ struct PendingUpdate {
   }
 };
 
+constexpr Index kReflectorBlock = 2 * kBlockUnit;
+
+// A block of reflectors multiplies to I - V L^-T V', where L is V'V with a unit diagonal.
+void reflect_rows(View<double> rows, Input<double> reflectors, Index first, bool backward,
+                  Workers& workers) {
+  const Index height = reflectors.rows - first;
+  const Input<double> v = reflectors.block(first, first, height, std::min(height, kReflectorBlock));
+  Matrix turned(v.cols, v.rows);
+  copy_transposed(v, view(turned));
+  Matrix coupling = Matrix::Zero(v.cols, v.cols);
+  multiply(view(coupling), view(turned), view(turned).transposed(), 1, Store::add_lower);
+  coupling.diagonal().setOnes();
+  const double cost = 4 * flops(rows.rows, v.rows, v.cols);
+  const Partition strips = row_strips(rows.rows, workers.lanes({rows.rows, cost}));
+  workers.run({strips.count(), cost}, [&](Index s) {
+    const View<double> strip = rows.block(strips.start(s), first, strips.size(s), v.rows);
+    Matrix shares = times(strip, view(turned).transposed());
+    if (backward) {
+      backward_rows(view(shares), view(coupling));
+    } else {
+      forward_rows(view(shares), view(coupling));
+    }
+    multiply(strip, view(shares), v.transposed(), -1, Store::add);
+  });
+}
+
 }  // namespace
 
 // Reflector k acts on rows k and later. It clears constraint k or, after those, column k - 1.
@@ -95,81 +121,71 @@ Tridiagonal tridiagonalize(LowerMatrix<double>& a, Matrix constraints, View<doub
   return result;
 }
 
-// A block of reflectors multiplies to I - V L^-T V', where L is V'V with a unit diagonal.
 void rotate_rows(View<double> rows, Input<double> reflectors, bool backward, Workers& workers) {
-  const Index n = reflectors.rows;
-  const Partition blocks{n, 2 * kBlockUnit};
-  workers.begin_stage("Rotating", 2 * flops(rows.rows, n, n));
+  const Partition blocks{reflectors.rows, kReflectorBlock};
+  workers.begin_stage("Rotating", 2 * flops(rows.rows, blocks.total, blocks.total));
   for (Index step = 0; step < blocks.count(); ++step) {
-    const Index b = backward ? blocks.count() - 1 - step : step, first = blocks.start(b);
-    const Input<double> v = reflectors.block(first, first, n - first, blocks.size(b));
-    Matrix turned(v.cols, v.rows);
-    copy_transposed(v, view(turned));
-    Matrix coupling = times(view(turned), view(turned).transposed());
-    coupling.diagonal().setOnes();
-    const double cost = 4 * flops(rows.rows, v.rows, v.cols);
-    const Partition strips = row_strips(rows.rows, workers.lanes({rows.rows, cost}));
-    workers.run({strips.count(), cost}, [&](Index s) {
-      const View<double> strip = rows.block(strips.start(s), first, strips.size(s), v.rows);
-      Matrix shares = times(strip, view(turned).transposed());
-      if (backward) {
-        backward_rows(view(shares), view(coupling));
-      } else {
-        forward_rows(view(shares), view(coupling));
-      }
-      multiply(strip, view(shares), v.transposed(), -1, Store::add);
-    });
+    const Index b = backward ? blocks.count() - 1 - step : step;
+    reflect_rows(rows, reflectors, blocks.start(b), backward, workers);
   }
 }
 
-ShiftedFactor::ShiftedFactor(const Tridiagonal& matrix, double shift)
-    : multipliers_(matrix.diagonal.size()), inverse_pivots_(matrix.diagonal.size()) {
-  double inverse = 0, pivot_slope = 0, product = 1;
-  for (Index i = 0; i < multipliers_.size(); ++i) {
-    const double multiplier = matrix.off_diagonal(i) * inverse;
-    const double pivot = matrix.diagonal(i) + shift - multiplier * matrix.off_diagonal(i);
-    inverse = pivot > 0 ? 1 / pivot : std::numeric_limits<double>::quiet_NaN();
-    multipliers_(i) = multiplier;
-    inverse_pivots_(i) = inverse;
+// Rows above a block of reflectors are still those of the identity, which it leaves alone.
+void write_rotation(View<double> out, Input<double> reflectors, Workers& workers) {
+  const Partition blocks{reflectors.rows, kReflectorBlock};
+  workers.begin_stage("Rotating", 4 * flops(out.rows, out.rows, out.rows) / 3);
+  as_eigen(out).setZero();
+  as_eigen(out).diagonal().setOnes();
+  for (Index b = blocks.count() - 1; b >= 0; --b) {
+    reflect_rows(out.rows_from(blocks.start(b)), reflectors, blocks.start(b), true, workers);
+  }
+}
+
+ShiftedFactors::ShiftedFactors(const Tridiagonal& matrix, const Each& shifts) {
+  const Index n = matrix.diagonal.size();
+  multipliers.resize(kCount, n);
+  inverse_pivots.resize(kCount, n);
+  Each inverse = Each::Zero(), pivot_slope = inverse, least = Each::Ones(), product = least;
+  log_ratio = inverse_trace = inverse;
+  for (Index i = 0; i < n; ++i) {
+    const Each multiplier = matrix.off_diagonal(i) * inverse;
+    const Each pivot = matrix.diagonal(i) + shifts - multiplier * matrix.off_diagonal(i);
+    least = least.min(pivot);
+    multipliers.col(i) = multiplier;
+    inverse_pivots.col(i) = inverse = pivot.inverse();
     // The trace of the inverse is the derivative of the log determinant in the shift.
-    pivot_slope = 1 + multiplier * multiplier * pivot_slope;
-    inverse_trace_ += pivot_slope * inverse;
-    product *= shift * inverse;
-    if (product < 1e-150) {
-      log_ratio_ -= std::log(product);
-      product = 1;
+    pivot_slope = 1 + multiplier.square() * pivot_slope;
+    inverse_trace += pivot_slope * inverse;
+    product *= shifts * inverse;
+    if (i + 1 == n || product.minCoeff() < 1e-150) {
+      log_ratio -= product.log();
+      product.setOnes();
     }
   }
-  log_ratio_ -= std::log(product);
-}
-
-void ShiftedFactor::solve(const double* b, double* x) const {
-  const Index n = multipliers_.size();
-  double carried = 0;
-  for (Index i = 0; i < n; ++i) {
-    carried = b[i] - multipliers_(i) * carried;
-    x[i] = carried * inverse_pivots_(i);
+  for (int k = 0; k < kCount; ++k) {
+    if (!(least(k) > 0)) inverse_pivots.row(k).fill(std::numeric_limits<double>::quiet_NaN());
   }
-  for (Index i = n - 1; i > 0; --i) x[i - 1] -= multipliers_(i) * x[i];
 }
 
-Matrix ShiftedFactor::whiten(Input<double> rows) const {
+ShiftedFactors::Each ShiftedFactors::solve(Series& b) const {
+  Each carried = Each::Zero(), fit = carried;
+  for (Index i = 0; i < b.cols(); ++i) {
+    carried = b.col(i) - multipliers.col(i) * carried;
+    b.col(i) = carried * inverse_pivots.col(i);
+    fit += carried * b.col(i);
+  }
+  for (Index i = b.cols() - 1; i > 0; --i) b.col(i - 1) -= multipliers.col(i) * b.col(i);
+  return fit;
+}
+
+Matrix ShiftedFactors::whiten(Input<double> rows) const {
   Matrix whitened(rows.rows, rows.cols);
   Vector carried = Vector::Zero(rows.rows);
   for (Index j = 0; j < rows.cols; ++j) {
-    carried = as_eigen(rows).col(j) - multipliers_(j) * carried;
-    whitened.col(j) = carried * std::sqrt(inverse_pivots_(j));
+    carried = as_eigen(rows).col(j) - multipliers(0, j) * carried;
+    whitened.col(j) = carried * std::sqrt(inverse_pivots(0, j));
   }
   return whitened;
-}
-
-Vector ShiftedFactor::whitened_norms(Input<double> rows) const {
-  Vector carried = Vector::Zero(rows.rows), norms = carried;
-  for (Index j = 0; j < rows.cols; ++j) {
-    carried = as_eigen(rows).col(j) - multipliers_(j) * carried;
-    norms += carried.cwiseAbs2() * inverse_pivots_(j);
-  }
-  return norms;
 }
 
 }  // namespace kernridge

@@ -19,21 +19,26 @@ Tridiagonal tridiagonalize(LowerMatrix<double>& a, Matrix constraints, View<doub
 // rows = rows Q, or rows Q' if `backward`.
 void rotate_rows(View<double> rows, Input<double> reflectors, bool backward, Workers& workers);
 
-// T + shift I = L D L', with a unit lower bidiagonal L.
-class ShiftedFactor {
- public:
-  ShiftedFactor(const Tridiagonal& matrix, double shift);
+// Writes Q', with two thirds of the work of rotating an identity.
+void write_rotation(View<double> out, Input<double> reflectors, Workers& workers);
 
-  double log_determinant_ratio() const { return log_ratio_; }  // of I + T / shift; NaN if not PD
-  double inverse_trace() const { return inverse_trace_; }
-  void solve(const double* b, double* x) const;
-  // Returns rows L^-T D^-1/2, whose cross products are those under (T + shift I)^-1.
+// T + shift I = L D L', with a unit lower bidiagonal L, for several shifts side by side so that
+// their recurrences overlap. A shift that leaves no positive definite matrix gives NaN.
+struct ShiftedFactors {
+  static constexpr int kCount = 8;
+  using Each = Eigen::Array<double, kCount, 1>;
+  using Series = Eigen::Array<double, kCount, Eigen::Dynamic>;  // a column for each row of T
+
+  ShiftedFactors(const Tridiagonal& matrix, const Each& shifts);
+
+  // Overwrites b with x = (T + shift I)^-1 b, and returns b'x.
+  Each solve(Series& b) const;
+  // rows L^-T D^-1/2 for the first shift, whose cross products are those under (T + shift I)^-1.
   Matrix whiten(Input<double> rows) const;
-  Vector whitened_norms(Input<double> rows) const;
 
- private:
-  Vector multipliers_, inverse_pivots_;
-  double log_ratio_ = 0, inverse_trace_ = 0;
+  Series multipliers, inverse_pivots;
+  Each log_ratio;  // log |I + T / shift|
+  Each inverse_trace;
 };
 
 }  // namespace kernridge

@@ -50,6 +50,9 @@ struct Primitives {
   // Adds the derivatives of sum(weights * pairing(a, b)) in a and in b.
   void (*pull_back)(Pairing pairing, Input<double> weights, Input<double> a, Input<double> b,
                     View<double> a_gradient, View<double> b_gradient);
+  // For each row of a: the sum of weights[j] u[j]^2, where u[j] = a[j] - multipliers[j] u[j - 1].
+  void (*recurrence_norms)(Input<double> a, const double* multipliers, const double* weights,
+                           double* norms);
 };
 
 // MinGW misaligns AVX spills on the stack (GCC bug 54412), so Windows keeps the baseline.

@@ -63,6 +63,11 @@ void profile_columns(const Profile& profile, Input<double> metric, double weight
 
 inline void apply_profile(const Profile& profile, Input<double> metric, double weight, Store store,
                           View<double> values, View<double> slopes) {
+  if (metric.col_stride == metric.rows && values.col_stride == metric.rows &&
+      (slopes.empty() || slopes.col_stride == metric.rows)) {
+    metric =
+        column_major(metric.data, metric.rows * metric.cols, 1);  // short columns fill no packet
+  }
   // In the order of Shape.
   constexpr decltype(&profile_columns<Shape::power>) kShapes[] = {
       profile_columns<Shape::power>,    profile_columns<Shape::exponential>,

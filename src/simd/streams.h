@@ -105,3 +105,29 @@ inline void pull_back(Pairing pairing, Input<double> weights, Input<double> a, I
                         : pull_columns<kStreams, Pairing::absolute_difference>;
   pull(weights, 0, a, b, a_gradient, b_gradient);
 }
+
+template <class P, Index kHeight>
+KERNRIDGE_INLINE Index recur_rows(Input<double> a, Index row, const double* multipliers,
+                                  const double* weights, double* norms) {
+  constexpr Index kStep = sizeof(P) / sizeof(double);
+  for (; row + kHeight * kStep <= a.rows; row += kHeight * kStep) {
+    P carried[kHeight] = {}, sums[kHeight] = {};
+    for (Index j = 0; j < a.cols; ++j) {
+      KERNRIDGE_UNROLL
+      for (Index i = 0; i < kHeight; ++i) {
+        carried[i] = load<P>(a.column(j) + row + i * kStep) - multipliers[j] * carried[i];
+        sums[i] += carried[i] * carried[i] * weights[j];
+      }
+    }
+    KERNRIDGE_UNROLL
+    for (Index i = 0; i < kHeight; ++i) put(norms + row + i * kStep, sums[i]);
+  }
+  return row;
+}
+
+inline void recurrence_norms(Input<double> a, const double* multipliers, const double* weights,
+                             double* norms) {
+  Index row = recur_rows<Doubles, 6>(a, 0, multipliers, weights, norms);
+  row = recur_rows<Doubles, 1>(a, row, multipliers, weights, norms);
+  recur_rows<double, 1>(a, row, multipliers, weights, norms);
+}

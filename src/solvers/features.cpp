@@ -43,22 +43,21 @@ Matrix primal_times(const DensePoints& features, Input<double> coefficients, Wor
 
 Matrix nystrom_gram(const Kernel& kernel, const LowerMatrix<double>& lower, Index whitened,
                     Input<double> extra, Input<double> root_weights, Workers& workers) {
-  const Index m = lower.size(), panels = lower.panels().count();
-  const Index split = std::min(panels, Partition{whitened, lower.panels().step}.count());
+  const Index m = lower.size();
+  const Index done = std::min(m, Partition{whitened, kBlockUnit}.count() * kBlockUnit);
   const Job filling = kernel.job(0, kernel.distinct_pairs(), flops(whitened));
   Matrix gram =
       weighted_gram(m, extra, root_weights, filling, workers, [&](Index first, View<double> strip) {
         kernel.block({first, strip.rows}, {0, m}, strip);
-        forward_rows(strip, lower, 0, split, workers);
+        forward_rows(strip, lower, 0, done, workers);
       });
-  if (split == panels) return gram;
+  if (done == m) return gram;
 
-  const Index done = lower.panels().start(split);
   const Partition strips{gram.rows(), 4 * kBlockUnit};
   for (int side = 0; side < 2; ++side) {
     workers.run({strips.count(), flops(m, m, m)}, [&](Index s) {
-      forward_rows(view(gram).block(strips.start(s), done, strips.size(s), m - done), lower, split,
-                   panels, workers);
+      forward_rows(view(gram).block(strips.start(s), done, strips.size(s), m - done), lower, done,
+                   m, workers);
     });
     if (side == 0) gram.transposeInPlace();
   }
@@ -78,7 +77,7 @@ Matrix whitened_summary(const Kernel& kernel, const LowerMatrix<double>& lower,
     const Buffer<double> storage(rows.count * kernel.cols);
     const View<double> strip = column_major(storage.data(), rows.count, kernel.cols);
     kernel.block(rows, {0, kernel.cols}, strip);
-    forward_rows(strip, lower, 0, lower.panels().count(), workers);
+    forward_rows(strip, lower, 0, lower.size(), workers);
     for (Index j = 0; j < strip.cols; ++j) {
       summary.col(0).segment(rows.first, rows.count) += as_eigen(strip).col(j).cwiseAbs2();
     }

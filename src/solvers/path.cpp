@@ -7,25 +7,44 @@
 
 namespace kernridge {
 
+namespace {
+
+using Each = ShiftedFactors::Each;
+constexpr Index kSideBySide = ShiftedFactors::kCount;
+
+// The lambdas from `first` on, with the last repeated to fill up.
+Each next_lambdas(const double* lambdas, Index first, Index count) {
+  Each shifts;
+  for (Index k = 0; k < kSideBySide; ++k) shifts(k) = lambdas[std::min(first + k, count - 1)];
+  return shifts;
+}
+
+}  // namespace
+
 Matrix path_summaries(const Tridiagonal& matrix, const PathPoints& points, View<double> solutions,
                       Workers& workers) {
   const Index n = matrix.diagonal.size();
-  const Partition runs{points.count, 32};
+  const Partition runs{points.count, 16 * kSideBySide};
   Matrix summaries(points.count, 4);
-  workers.run({runs.count(), flops(300, n, points.count)}, [&](Index run) {
-    std::optional<ShiftedFactor> factor;
-    Vector x(n);
-    for (Index i = runs.start(run); i < runs.start(run) + runs.size(run); ++i) {
-      if (!factor || points.lambdas[i] != points.lambdas[i - 1]) {
-        factor.emplace(matrix, points.lambdas[i]);
+  workers.run({runs.count(), flops(100, n, points.count)}, [&](Index run) {
+    std::optional<ShiftedFactors> factors;
+    Each factored = Each::Zero();
+    ShiftedFactors::Series x(kSideBySide, n);
+    const Index end = runs.start(run) + runs.size(run);
+    for (Index first = runs.start(run); first < end; first += kSideBySide) {
+      const Each shifts = next_lambdas(points.lambdas, first, end);
+      if (!factors || (shifts != factored).any()) factors.emplace(matrix, factored = shifts);
+      for (Index k = 0; k < kSideBySide; ++k) {
+        x.row(k) = as_eigen(points.targets).col(points.columns[std::min(first + k, end - 1)] - 1);
       }
-      const auto target = as_eigen(points.targets).col(points.columns[i] - 1);
-      factor->solve(target.data(), x.data());
-      summaries(i, 0) = x.dot(target);
-      summaries(i, 1) = x.squaredNorm();
-      summaries(i, 2) = factor->log_determinant_ratio();
-      summaries(i, 3) = factor->inverse_trace();
-      if (!solutions.empty()) as_eigen(solutions).col(i) = x;
+      const Each fit = factors->solve(x);
+      Each size = Each::Zero();
+      for (Index i = 0; i < n; ++i) size += x.col(i).square();
+      for (Index k = 0; k < std::min(kSideBySide, end - first); ++k) {
+        summaries.row(first + k) << fit(k), size(k), factors->log_ratio(k),
+            factors->inverse_trace(k);
+        if (!solutions.empty()) as_eigen(solutions).col(first + k) = x.row(k);
+      }
     }
   });
   return summaries;
@@ -33,16 +52,21 @@ Matrix path_summaries(const Tridiagonal& matrix, const PathPoints& points, View<
 
 Matrix path_diagonals(const Tridiagonal& matrix, Input<double> z, Input<double> lambdas,
                       Workers& workers) {
-  std::vector<ShiftedFactor> factors;
-  factors.reserve(static_cast<std::size_t>(lambdas.rows));
-  for (Index l = 0; l < lambdas.rows; ++l) factors.emplace_back(matrix, lambdas(l, 0));
+  Matrix multipliers(z.cols, lambdas.rows), weights(z.cols, lambdas.rows);
+  for (Index first = 0; first < lambdas.rows; first += kSideBySide) {
+    const ShiftedFactors factors(matrix, next_lambdas(lambdas.data, first, lambdas.rows));
+    for (Index k = 0; k < std::min(kSideBySide, lambdas.rows - first); ++k) {
+      multipliers.col(first + k) = factors.multipliers.row(k);
+      weights.col(first + k) = factors.inverse_pivots.row(k);
+    }
+  }
   const Partition strips{z.rows, kBlockUnit};
   Matrix diagonals(z.rows, lambdas.rows);
-  workers.run({strips.count(), flops(30, z.rows, z.cols, lambdas.rows)}, [&](Index s) {
+  workers.run({strips.count(), flops(6, z.rows, z.cols, lambdas.rows + 5)}, [&](Index s) {
     const Matrix strip = as_eigen(z.row_range(strips.start(s), strips.size(s)));
     for (Index l = 0; l < lambdas.rows; ++l) {
-      diagonals.col(l).segment(strips.start(s), strip.rows()) =
-          factors.data()[l].whitened_norms(view(strip));
+      simd::active().recurrence_norms(view(strip), multipliers.col(l).data(), weights.col(l).data(),
+                                      &diagonals(strips.start(s), l));
     }
   });
   return diagonals;
@@ -50,7 +74,7 @@ Matrix path_diagonals(const Tridiagonal& matrix, Input<double> z, Input<double> 
 
 Matrix path_held_out(const Tridiagonal& matrix, Input<double> z, double lambda, Input<double> a,
                      const std::vector<Index>& fold_starts, Workers& workers) {
-  const ShiftedFactor factor(matrix, lambda);
+  const ShiftedFactors factor(matrix, Each::Constant(lambda));
   const Index folds = static_cast<Index>(fold_starts.size()) - 1;
   Matrix errors = Matrix::Constant(a.rows, a.cols, std::numeric_limits<double>::quiet_NaN());
   workers.run({folds, flops(z.rows, z.cols, 30 + z.rows / folds)}, [&](Index f) {
