@@ -35,7 +35,7 @@ kernel_rbf <- function(lengthscale = NULL, gamma = NULL, ard = FALSE, columns = 
   if (!is.null(gamma)) {
     if (!is.null(lengthscale)) abort("Give {.arg lengthscale} or {.arg gamma}, not both.")
     check_positive(gamma, allow_vector = TRUE)
-    lengthscale <- 1 / sqrt(2 * gamma)
+    return(new_distance_kernel("rbf", columns, 1 / sqrt(2 * gamma), ard, gamma = gamma))
   }
   new_distance_kernel("rbf", columns, lengthscale, ard)
 }

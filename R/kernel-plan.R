@@ -119,7 +119,8 @@ find_predictors <- function(columns, blueprint) {
 }
 
 # Columns are centred where that leaves the space of fitted functions as it is. `absorbed` says
-# that the intercept takes up a constant added to this leaf's functions.
+# that the intercept takes up a constant added to this leaf's functions. A leaf's `spans`, if any,
+# scale the columns in place of their standard deviations.
 leaf_units <- function(leaf, columns, kinds, space, absorbed) {
   family <- kernel_families[[leaf$type]]
   means <- space$mean[columns]
@@ -140,8 +141,13 @@ leaf_units <- function(leaf, columns, kinds, space, absorbed) {
   } else {
     scaled & (leaf$offset %||% 1) > 0
   }
+  divisors <- leaf$spans %||% sds
+  if (length(divisors) != length(sds)) {
+    abort("This kernel was fitted to {length(divisors)} columns, not {length(sds)}.")
+  }
+  constant <- constant | divisors == 0
   multiplier <- rep(1, length(columns))
-  multiplier[scaled & !constant] <- 1 / sds[scaled & !constant]
+  multiplier[scaled & !constant] <- 1 / divisors[scaled & !constant]
   multiplier[scaled & constant & centred] <- 0
   list(center = means * centred, multiplier = multiplier, sd = sds * multiplier)
 }

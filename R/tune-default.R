@@ -10,9 +10,13 @@ choose_kernel <- function(columns, space, problem, choice, run) {
   problem <- merge_copies(problem) %||% problem
   rows <- tuning_rows(problem, max_default_rows, run)
   sizes <- stage_sizes(rows)
-  plans <- default_candidates(columns, space, problem$x)
-  results <- lapply(plans, screen_candidate, problem, choice, sizes[[1L]], run)
-  evaluations <- sum(slot_field(results, "evaluations"))
+  screen <- function(spans) {
+    plans <- default_candidates(columns, space, problem$x, spans)
+    lapply(plans, screen_candidate, problem, choice, sizes[[1L]], run)
+  }
+  codings <- lapply(default_spans(columns, space, problem$x), screen)
+  results <- codings[[which.min(vapply(codings, function(both) min(slot_field(both, "value")), 0))]]
+  evaluations <- sum(unlist(lapply(codings, slot_field, "evaluations")))
   smooth_lead <- results$rough$value - results$smooth$value + occam_penalty(results)
   # The rough candidate is the more flexible, and gains more from the rows still to come.
   best <- if (smooth_lead > if (length(sizes) > 1L) 8 else 3) results$smooth else results$rough
@@ -38,14 +42,43 @@ occam_penalty <- function(results) {
   sum(pmin(1, unlist(lapply(each_predictor, prior_deviations))^2))
 }
 
-default_candidates <- function(columns, space, x) {
+# Standard deviations blow up rare words and markers, and a shared length scale can't undo that.
+# Such columns are also tried divided by their ranges.
+default_spans <- function(columns, space, x) {
+  if (length(columns$predictors) <= max_default_ard || !space$scale) {
+    return(list(NULL))
+  }
+  spans <- column_ranges(x)
+  ratios <- (spans / space$sd)[spans > 0]
+  if (any(ratios > 2 * min(ratios, Inf))) list(NULL, spans) else list(NULL)
+}
+
+column_ranges <- function(x) {
+  if (!is_sparse(x)) {
+    return(vapply(seq_len(ncol(x)), function(j) diff(range(x[, j])), 0))
+  }
+  counts <- diff(x@p)
+  sorted <- x@x[order(rep.int(seq_along(counts), counts), x@x)]
+  lowest <- highest <- numeric(ncol(x))
+  lowest[counts > 0] <- sorted[x@p[-1L][counts > 0] - counts[counts > 0] + 1L]
+  highest[counts > 0] <- sorted[x@p[-1L][counts > 0]]
+  ifelse(counts < nrow(x), pmax(highest, 0) - pmin(lowest, 0), highest - lowest)
+}
+
+default_candidates <- function(columns, space, x, spans = NULL) {
   predictors <- length(columns$predictors)
   ard <- predictors > 1L && predictors <= max_default_ard
   kernels <- list(
     rough = kernel_matern(nu = 1.5, ard = ard) + kernel_laplace(ard = ard),
     smooth = kernel_rational_quadratic(alpha = NULL, ard = ard && predictors <= max_smooth_ard)
   )
-  plans <- lapply(kernels, function(kernel) new_plan(flatten_kernel(kernel), columns, space, x))
+  plans <- lapply(kernels, function(kernel) {
+    flat <- flatten_kernel(kernel)
+    for (l in seq_along(flat$leaves)) {
+      flat$leaves[[l]]$spans <- spans
+    }
+    new_plan(flat, columns, space, x)
+  })
   plans$rough$weights[[2L]] <- NA
   if (ncol(x) <= max_warped_columns) {
     warp <- function(...) new_warp(plans$rough$inputs[[1L]], columns$column_kind, x, ...)
@@ -65,8 +98,8 @@ screen_candidate <- function(plan, problem, choice, rows, run) {
       slot$prior <- list(mean = 1, sd = 2)
     }
     if (slot$leaf == 2L) {
-      slot$lower <- slot$typical
-    } # any shorter, it would pass for noise
+      slot$lower <- slot$typical # any shorter, the Laplace part would pass for noise
+    }
     slot
   })
   if (anyNA(plan$weights)) {

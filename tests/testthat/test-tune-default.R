@@ -96,3 +96,20 @@ test_that("a copied row does not shrink the intervals of a fit that nearly inter
   }
   expect_gt(min(errors(c(1:60, 1)) / errors(1:60)), 0.4)
 })
+
+test_that("rare columns of wide input do not drown the common ones", {
+  withr::local_seed(1)
+  x <- cbind(matrix(rbinom(3000, 1, 0.3), 300), matrix(rbinom(3e5, 1, 0.004), 300))
+  y <- drop(x[, 1:10] %*% rnorm(10)) + rnorm(300, sd = 0.1)
+  sparse <- Matrix::Matrix(x, sparse = TRUE)
+  fit <- kernridge(sparse[1:200, ], y[1:200])
+  predictions <- predict(fit, sparse[201:300, ])
+  expect_lt(sd(predictions - y[201:300]), 0.5 * sd(y))
+  expect_equal(
+    predict(kernridge(x[1:200, ], y[1:200]), x[201:300, ]),
+    predictions,
+    tolerance = 1e-5
+  )
+  expect_error(kernridge(x[, 1:5], y, fit$kernel), "1010 columns", class = "kernridge_error")
+  expect_equal(column_ranges(sparse - 2 * sparse[, 1L]), column_ranges(x - 2 * x[, 1L]))
+})
