@@ -136,11 +136,8 @@ posterior_variances <- function(posterior, problem, response) {
     free <- problem$n - model$copies - ncol(problem$basis)
     signal <- penalised_squares(posterior, problem, response) / lambda / free
     noise <- lambda * signal
-    return(list(
-      signal = signal,
-      noise = noise,
-      scale = if (model$form == "dual") signal else noise
-    ))
+    scale <- if (model$form == "dual") signal else noise
+    return(list(signal = signal, noise = noise, scale = scale, t_df = free))
   }
   if (model$form == "dual") {
     unit <- max(1, lambda) # keeps the squares from vanishing

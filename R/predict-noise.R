@@ -7,7 +7,7 @@ noise_summary <- function(fit, state, run, responses = seq_along(fit$model$lambd
     responses,
     function(response) {
       own <- posterior(fit, state, response, run)
-      c(own$noise, own$residual_df, t_degrees(own, state, run))
+      c(own$noise, own$residual_df, own$t_df %||% t_degrees(own, state, run))
     },
     numeric(3L)
   )

@@ -6,7 +6,7 @@ accuracy_models <- list(
     ranger = predict(ranger::ranger(y ~ ., train, num.threads = threads), test)$predictions,
     KRLS = predict(KRLS::krls(x, y, derivative = FALSE, vcov = FALSE, approx = "none"), x_test)$fit,
     gausspr = kernlab::predict(kernlab::gausspr(x, y), x_test),
-    lm = predict(lm(y ~ ., data.frame(x, y)), data.frame(x_test)),
+    lm = predict(lm(y ~ ., cbind(as.data.frame(x), y)), as.data.frame(x_test)),
     svm = predict(e1071::svm(x, y), x_test),
     kernridge = default_prediction(train, test, interval = "prediction")
   ),

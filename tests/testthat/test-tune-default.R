@@ -91,10 +91,11 @@ test_that("the gradient of the priors matches central differences", {
 test_that("a copied row does not shrink the intervals of a fit that nearly interpolates", {
   data <- friedman(60, noise = 0)
   new <- friedman(20, seed = 2)
-  errors <- function(rows) {
-    predict(kernridge(y ~ ., data[rows, ], kernel_matern(3)), new, se.fit = TRUE)$se.fit
+  margins <- function(rows) {
+    bands <- predict(kernridge(y ~ ., data[rows, ], kernel_matern(3)), new, interval = "confidence")
+    bands[, "upr"] - bands[, "fit"]
   }
-  expect_gt(min(errors(c(1:60, 1)) / errors(1:60)), 0.4)
+  expect_lt(max(abs(log(margins(c(1:60, 1)) / margins(1:60)))), log(2.5))
 })
 
 test_that("rare columns of wide input do not drown the common ones", {
