@@ -23,16 +23,8 @@ fit_classifier <- function(design, settings, run) {
   state$plan <- tuned$plan
   model <- solve_classifier(state$plan, task, settings, tuned$hint, run)
   model$search <- tuned$search
-  state$anchors <- model_anchors(model, state$plan, rows$x)
-  fitted <- model$fitted
-  model$fitted <- NULL
-  if (nrow(fitted) < nrow(design$x)) {
-    everyone <- list(x = state$rows$x, basis = basis_rows(design$fixed, units))
-    fitted <- model_values(model, state$plan, state$anchors, everyone, run)
-  }
-  fit <- new_fit(design, settings, state$plan, model, space, units)
+  fit <- finish_fit(design, settings, state, model, space, units, run)
   fit$lambda <- model$lambda[[1L]]
-  fit$fitted <- to_response_units(fitted, units, design$offset)
   fit$observed <- observed
   fit$classes <- classes
   class(fit) <- c("kernridge_classifier", class(fit))

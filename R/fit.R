@@ -77,8 +77,15 @@ fit_regression <- function(design, settings, run, whole = NULL) {
   }
   learnt <- learn(state, space, units, settings, run)
   state$plan <- learnt$plan
-  model <- learnt$model
-  state$anchors <- model_anchors(model, state$plan, rows$x)
+  fit <- finish_fit(design, settings, state, learnt$model, space, units, run)
+  fit$n <- whole$n %||% fit$n
+  remember_state(fit, state)
+  fit
+}
+
+# Solvers may leave out the fitted values, and know nothing of rows with no weight.
+finish_fit <- function(design, settings, state, model, space, units, run) {
+  state$anchors <- model_anchors(model, state$plan, state$problem$x)
   fitted <- model$fitted
   model$fitted <- NULL
   if (NROW(fitted) < nrow(design$x)) {
@@ -86,9 +93,7 @@ fit_regression <- function(design, settings, run, whole = NULL) {
     fitted <- model_values(model, state$plan, state$anchors, everyone, run)
   }
   fit <- new_fit(design, settings, state$plan, model, space, units)
-  fit$n <- whole$n %||% fit$n
   fit$fitted <- to_response_units(fitted, units, design$offset)
-  remember_state(fit, state)
   fit
 }
 
