@@ -1,4 +1,5 @@
 #' @keywords internal
+#' @aliases NULL kernridge-package
 #' @useDynLib kernridge, .registration = TRUE
 #' @importFrom Rcpp sourceCpp
 "_PACKAGE"

@@ -2,7 +2,6 @@
 % Please edit documentation in R/kernridge-package.R
 \docType{package}
 \name{kernridge-package}
-\alias{kernridge}
 \alias{kernridge-package}
 \title{kernridge: Fast, Self-Tuning Kernel Ridge Regression}
 \description{
