@@ -16,12 +16,13 @@ options(
 )
 groups <- arguments[setdiff(seq_along(arguments), pattern_at)]
 groups <- setdiff(groups, c("--only", "--peers-only", "--reuse-peers"))
-unknown <- setdiff(groups, c(speed_groups, names(accuracy_groups)))
+unknown <- setdiff(groups, c(speed_groups, "frameworks", names(accuracy_groups)))
 if (length(unknown) > 0) stop("Unknown argument ", toString(unknown), "; see bench/run --help.")
 if (length(groups) == 0) groups <- speed_groups
 
 print_platform()
 for (group in groups) {
-  if (group %in% speed_groups) report_speed(group) else report_accuracy(accuracy_groups[[group]])
+  task <- accuracy_groups[group]
+  if (is.na(task)) report_speed(group) else report_accuracy(unname(task))
 }
 if (getOption("bench.failed", FALSE)) quit(status = 1)

@@ -33,7 +33,7 @@ job <- function(name, data, our_side, ..., max_gb = NULL, max_seconds = NULL, bu
 
 measure <- function(name, side, data, budget) {
   attempt <- function() or_report_failure(name, run_side(side, data, budget))
-  if (side$engine == "ours") {
+  if (startsWith(side$engine, "ours")) {
     return(if (!getOption("bench.peers_only")) attempt())
   }
   file <- file.path(Sys.getenv("KERNRIDGE_CACHE"), "speed", make.names(paste(name, side$label)))

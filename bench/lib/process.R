@@ -12,6 +12,9 @@ engine_command <- function(engine) {
     ours = c(libraries("KERNRIDGE_LIBRARY"), system_r),
     system_r = c(libraries("KERNRIDGE_PEER_LIBRARY"), system_r),
     openblas_r = file.path(Sys.getenv("KERNRIDGE_R_ENV"), "bin", "Rscript"),
+    ours_current = c(
+      paste0("R_LIBS=", Sys.getenv("KERNRIDGE_CURRENT_LIBRARY")), engine_command("openblas_r")
+    ),
     python = file.path(Sys.getenv("KERNRIDGE_PYTHON_ENV"), "bin", "python")
   )
 }

@@ -4,7 +4,7 @@
 
 # kernridge, attached, with `control` set to the benchmark's threads.
 ours <- function(run, answer = predict(result, test), setup = NULL, label = "kernridge",
-                 target = NULL) {
+                 target = NULL, engine = "ours") {
   code <- substitute(list(
     setup = {
       library(kernridge)
@@ -13,7 +13,7 @@ ours <- function(run, answer = predict(result, test), setup = NULL, label = "ker
     },
     run = run, answer = answer
   ))
-  r_side("ours", label, code, target, parent.frame())
+  r_side(engine, label, code, target, parent.frame())
 }
 
 r_peer <- function(label, run, answer = predict(result, x_test), setup = NULL, target = NULL,
