@@ -118,20 +118,22 @@ newton_direction <- function(space, task, point, lambda, accuracy, most, run) {
     abort_overflow()
   }
   iterations <- 0L
-  while (size > accuracy^2 * max(first, 0) && iterations < most) {
+  enough <- max(accuracy^2 * first, size_rounding(space, residual, search$theta))
+  while (size > enough && iterations < most) {
     scores <- with_reference(search$values)
     bent <- task$weights * probabilities * (scores - rowSums(probabilities * scores))
     image <- space$pull(bent[, -1L, drop = FALSE]) + penalty_slopes(space, search$theta, lambda)
     curvature <- sum(image * search$paired)
     iterations <- iterations + 1L
     if (!(curvature > 0)) {
-      break
-    } # only rounding is left
+      break # only rounding is left
+    }
     direction <- move_point(direction, search, size / curvature)
     residual <- residual - size / curvature * image
     improved <- space$expand(precondition(space, residual, lambda, run))
     previous <- size
     size <- sum(residual * improved$paired)
+    enough <- max(accuracy^2 * first, size_rounding(space, residual, improved$theta))
     search <- move_point(improved, search, size / previous)
   }
   space$iterations <- c(space$iterations, iterations)
@@ -141,4 +143,10 @@ newton_direction <- function(space, task, point, lambda, accuracy, most, run) {
     iterations = iterations,
     solved = iterations < most || size <= 0.01 * first
   )
+}
+
+# The rounding in r'K s, which is 0 in feature form. Steps that chase it leave the kernel's range.
+size_rounding <- function(space, r, s) {
+  norm <- function(x) sqrt(sum(space$penalised * x^2))
+  .Machine$double.eps * sum(space$diagonal) * norm(r) * norm(s)
 }

@@ -7,7 +7,7 @@ lint_folder <- function(folder, shared = character()) {
   on.exit(detach("shared"))
   for (file in Sys.glob(shared)) sys.source(file, definitions)
   files <- list.files(folder, "[.](R|Rmd)$", full.names = TRUE, recursive = TRUE)
-  files <- files[!grepl("RcppExports|^bench/cache/", files)]
+  files <- files[!grepl("RcppExports|/_problems/|^bench/cache/", files)]
   sum(vapply(files, function(file) length(print(lintr::lint(file))), integer(1)))
 }
 

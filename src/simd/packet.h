@@ -19,6 +19,9 @@ template <class T>
 constexpr Index kLanes = kVectorBytes / Index{sizeof(T)};
 
 template <class P, class T>
+constexpr Index kNumbersIn = std::is_same_v<P, T> ? 1 : kLanes<T>;
+
+template <class P, class T>
 KERNRIDGE_INLINE P load(const T* from) {
   P packet;
   std::memcpy(&packet, from, sizeof packet);
@@ -43,7 +46,7 @@ KERNRIDGE_INLINE P repeat(T value) {
 
 template <class T, class P>
 KERNRIDGE_INLINE T total(P packet) {
-  if constexpr (sizeof(P) == sizeof(T)) {
+  if constexpr (std::is_same_v<P, T>) {
     return packet;
   } else {
     T sums[kLanes<T>];

@@ -5,7 +5,7 @@ constexpr Index kStreams = kRegisterCols;
 template <class P, Index kWidth, bool kForward, bool kBackward, class T>
 KERNRIDGE_INLINE Index multiply_rows(Input<T> a, Index row, Index col, T scale, const T* x, T* y,
                                      const T* u, T* v) {
-  constexpr Index kStep = sizeof(P) / sizeof(T);
+  constexpr Index kStep = kNumbersIn<P, T>;
   const T* columns = a.column(col);
   P factors[kWidth], sums[kWidth];
   KERNRIDGE_UNROLL
@@ -57,7 +57,7 @@ struct Coordinate {
 
 template <class P, Index kWidth, Pairing kPairing>
 KERNRIDGE_INLINE Index pull_rows(Input<double> weights, Index row, Index col, Coordinate at) {
-  constexpr Index kStep = sizeof(P) / sizeof(double);
+  constexpr Index kStep = kNumbersIn<P, double>;
   constexpr double kFactor = kPairing == Pairing::squared_difference ? 2 : 1;
   P sums[kWidth] = {};
   for (; row + kStep <= weights.rows; row += kStep) {
@@ -109,7 +109,7 @@ inline void pull_back(Pairing pairing, Input<double> weights, Input<double> a, I
 template <class P, Index kHeight>
 KERNRIDGE_INLINE Index recur_rows(Input<double> a, Index row, const double* multipliers,
                                   const double* weights, double* norms) {
-  constexpr Index kStep = sizeof(P) / sizeof(double);
+  constexpr Index kStep = kNumbersIn<P, double>;
   for (; row + kHeight * kStep <= a.rows; row += kHeight * kStep) {
     P carried[kHeight] = {}, sums[kHeight] = {};
     for (Index j = 0; j < a.cols; ++j) {

@@ -75,3 +75,15 @@ test_that("five decades of lambda share two factors, in any order", {
   expect_equal(rev(predict_penalties(fit, new, rev(lambdas))), rising, tolerance = 1e-12)
   expect_error(predict_penalties(fit, new, -1), "penalty", class = "kernridge_error")
 })
+
+test_that("a classifier that has converged takes no step along the kernel's null space", {
+  fit <- kernridge(two ~ a + b, data, kernel_rbf(1.5), 10, weights = w)
+  with_fit(fit, function(state, run) {
+    task <- fit_task(fit, state)
+    space <- fit_space(fit, state, task$n, run)
+    best <- point <- minimise_loss(space, task, 10, run)$point
+    for (again in 1:30) point <- minimise_loss(space, task, 10, run, point)$point
+    expect_equal(point$values, best$values, tolerance = 1e-7)
+    expect_lt(max(abs(point$theta)), 2 * max(abs(best$theta)))
+  })
+})
