@@ -33,6 +33,11 @@ Input<double> read_matrix(SEXP x, Index rows, Index cols) {
   return values;
 }
 
+double read_number(SEXP x) {
+  require(Rf_isNumeric(x) == TRUE && Rf_xlength(x) == 1, "a number was expected");
+  return Rf_asReal(x);
+}
+
 const int* read_indices(SEXP x, Index count, Index largest) {
   require(TYPEOF(x) == INTSXP && Rf_xlength(x) == count, "indices were expected");
   const int* indices = INTEGER(x);

@@ -14,6 +14,7 @@ SEXP field(SEXP list, const char* name);  // NULL if absent
 
 constexpr Index kAnySize = -1;
 Input<double> read_matrix(SEXP x, Index rows = kAnySize, Index cols = kAnySize);
+double read_number(SEXP x);
 const int* read_indices(SEXP x, Index count, Index largest);  // each from 1 to `largest`
 std::vector<Index> read_fold_starts(SEXP x, Index rows);
 LowerMatrix<double> read_factor(SEXP x, Index size);

@@ -17,6 +17,7 @@ SEXP cpp_bind_columns(SEXP blocks, int rows, int cols) {
   Index filled = 0;
   for (Index k = 0; k < Rf_xlength(blocks); ++k) {
     if (VECTOR_ELT(blocks, k) == R_NilValue) continue;
+    require(Rf_isNumeric(VECTOR_ELT(blocks, k)) == TRUE, "numbers were expected");
     const Rcpp::NumericVector block(VECTOR_ELT(blocks, k));
     require(filled + block.size() <= bound.size(), "sizes do not match");
     std::copy(block.begin(), block.end(), REAL(bound) + filled);

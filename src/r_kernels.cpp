@@ -71,7 +71,7 @@ std::unique_ptr<Metric> read_metric(SEXP spec, const Kernel& kernel) {
   SEXP left = field(spec, "left"), right = kernel.symmetric ? left : field(spec, "right");
   if (field(left, "table") != R_NilValue) {
     const Input<double> table = read_matrix(field(left, "table"));
-    return table_metric(table, Rcpp::as<double>(field(left, "scale")),
+    return table_metric(table, read_number(field(left, "scale")),
                         read_indices(field(left, "ids"), kernel.rows, table.rows),
                         read_indices(field(right, "ids"), kernel.cols, table.cols));
   }
@@ -86,7 +86,7 @@ Factor read_factor_spec(SEXP spec, const Kernel& kernel) {
       read_choice<simd::Shape>(
           field(spec, "shape"),
           {"power", "exponential", "matern12", "matern32", "matern52", "rational_quadratic"}),
-      Rcpp::as<double>(field(spec, "exponent")), Rcpp::as<double>(field(spec, "offset"))};
+      read_number(field(spec, "exponent")), read_number(field(spec, "offset"))};
   require(profile.shape != simd::Shape::power || profile.exponent <= 100, "a degree is too high");
   return {read_metric(spec, kernel), profile, Rf_asLogical(field(spec, "differentiate")) == TRUE};
 }
