@@ -16,7 +16,7 @@ options(
 )
 groups <- arguments[setdiff(seq_along(arguments), pattern_at)]
 groups <- setdiff(groups, c("--only", "--peers-only", "--reuse-peers"))
-unknown <- setdiff(groups, c(speed_groups, "frameworks", names(accuracy_groups)))
+unknown <- setdiff(groups, c(speed_groups, "frameworks", "interrupts", names(accuracy_groups)))
 if (length(unknown) > 0) stop("Unknown argument ", toString(unknown), "; see bench/run --help.")
 if (length(groups) == 0) groups <- speed_groups
 

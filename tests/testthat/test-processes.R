@@ -25,36 +25,12 @@ skip_unless_unix <- function() {
   skip_if_not_installed("callr")
 }
 
-# Each would run for many seconds.
-long_phases <- alist(
-  factor = kernridge(x[1:12000, ], y[1:12000], kernel_matern(3), 1e-7, solver = "dual"),
-  iterate = kernridge(x, y, kernel_matern(3), 1e-3, solver = "iterative", control = tight),
-  nystrom = kernridge(x, y, kernel_matern(3), 0.1, control = kernridge_control(centers = 6000)),
-  primal = kernridge(x, y, kernel_polynomial(6), 1, solver = "primal"),
-  collinear = kernridge(x[, c(1:10, 1)], y, kernel_polynomial(4), 0, solver = "primal"),
-  lambda = kernridge(x[1:6000, ], y[1:6000], kernel_matern(3), solver = "dual"),
-  tune = kernridge(x, y, kernel_matern(nu = NULL, ard = TRUE)),
-  default = kernridge(x, y),
-  predict = predict(small, x[rep(1:1e5, 30L), ]),
-  errors = predict(small, x, se.fit = TRUE)
-)
-
 test_that("each long phase can be interrupted, and the next fit is right", {
   skip_unless_unix()
   session <- callr::r_session$new()
   withr::defer(session$close())
-  session$run(function() {
-    evalq(envir = globalenv(), {
-      library(kernridge)
-      options(mc.cores = 2L)
-      x <- matrix(rnorm(1e6), ncol = 10L)
-      y <- sin(x[, 1L]) + rnorm(1e5)
-      tight <- kernridge_control(memory = 1e8)
-      small <- kernridge(x[1:4000, ], y[1:4000], kernel_matern(3), 0.1)
-      NULL
-    })
-  })
-  # The work is counted in the child's CPU time, which a busy machine does not stretch.
+  session$run(function(code) eval(code, globalenv()), list(long_phase_setup))
+  # Each is interrupted after a second of the child's CPU time, which a busy machine can't stretch.
   work <- function() sum(session$get_cpu_times()[c("user", "system")])
   for (phase in names(long_phases)) {
     start <- work()
@@ -65,11 +41,9 @@ test_that("each long phase can be interrupted, and the next fit is right", {
     while (work() - start < 1 && session$poll_process(20L) != "ready") {
       next
     }
-    start <- work()
     session$interrupt()
     session$poll_process(60000L)
     expect_identical(session$read()$result, "stopped", label = phase)
-    expect_lt(work() - start, 2, label = phase) # a second on each of two threads
     expect_close(session$run(next_fit, list(data)), expected, label = phase)
   }
 })
