@@ -1,8 +1,5 @@
 # The passes that solvers make over the shards, through a problem's `stream` (see problem.R).
 
-# The Gram matrices of several folds are summed in one pass, up to this many bytes of them.
-max_fold_batch_bytes <- 1.7e8
-
 # The folds' `count`, and their `labels` or else a `seed` to draw them from.
 agree_on_folds <- function(folds, design) {
   if (length(folds) == 1L) {
@@ -74,47 +71,4 @@ shard_residual_squares <- function(fit, state, run) {
     }
   }
   residual_squares(model, state, run)
-}
-
-# Returns the `total` Gram matrix, and `of(fold)`, which gives one fold's. It is quickest to ask for
-# the folds in order.
-fold_grams <- function(features, plan, problem, folds, run) {
-  width <- features$count + ncol(problem$basis) + ncol(problem$y)
-  batches <- row_runs(folds, min(max_fold_batch_bytes, (run$memory %||% Inf) / 4) / (8 * width^2))
-  size <- chunk_size(
-    max(stored_width(problem$x), primal_width_or_zero(features, plan, problem)),
-    run
-  )
-  held <- grams <- NULL
-  of <- function(fold) {
-    if (!fold %in% held) {
-      held <<- Find(function(batch) fold %in% batch, batches)
-      grams <<- NULL
-      grams <<- stream_rows(
-        problem,
-        size,
-        chunk_fold_grams,
-        features,
-        plan,
-        run,
-        held,
-        combine = add_lists
-      )
-    }
-    grams[[match(fold, held)]]
-  }
-  total <- if (length(batches) == 1L) {
-    Reduce(`+`, lapply(seq_len(folds), of))
-  } else {
-    gram_over_rows(features, plan, problem, run)$gram
-  }
-  list(total = total, of = of)
-}
-
-primal_width_or_zero <- function(features, plan, problem) {
-  if (features$form == "primal") primal_width(plan, problem$x) else 0
-}
-
-chunk_fold_grams <- function(chunk, features, plan, run, folds) {
-  lapply(folds, function(fold) chunk_gram(chunk, features, plan, run, fold)$gram)
 }

@@ -73,36 +73,6 @@ feature_rows <- function(features, plan, x, run) {
   whiten(cpp_kernel_matrix(center_spec(features, plan, x), run), features$factor, run)
 }
 
-# The weighted Gram matrix of [features, basis, y], and the weighted trace of the kernel, over the
-# rows of `fold` or over all.
-gram_over_rows <- function(features, plan, problem, run, fold = NULL) {
-  width <- if (features$form == "primal") primal_width(plan, problem$x) else stored_width(problem$x)
-  size <- if (width == 0) Inf else chunk_size(width, run)
-  total <- stream_rows(problem, size, chunk_gram, features, plan, run, fold, combine = add_lists)
-  if (!all_finite(diag(total$gram))) {
-    abort_overflow()
-  }
-  total
-}
-
-chunk_gram <- function(chunk, features, plan, run, fold) {
-  if (!is.null(fold)) {
-    chunk <- select_from(chunk, chunk$folds == fold)
-  }
-  extra <- cbind(chunk$basis, chunk$y)
-  roots <- sqrt(chunk$weights)
-  if (features$form == "primal") {
-    return(list(gram = cpp_primal_gram(primal_points(features, plan, chunk$x), extra, roots, run)))
-  }
-  spec <- center_spec(features, plan, chunk$x)
-  list(
-    gram = cpp_nystrom_gram(spec, features$factor, features$whitened, extra, roots, run),
-    kernel_trace = sum(chunk$weights * kernel_diagonal(plan, chunk$x, run))
-  )
-}
-
-add_lists <- function(a, b) Map(`+`, a, b)
-
 summarise_features <- function(features, plan, problem, run) {
   total <- gram_over_rows(features, plan, problem, run)
   summary <- reduce_gram(total$gram, features$count, ncol(problem$basis), run)
