@@ -77,6 +77,18 @@ cpp_private_sample <- function(n, count) {
     .Call(`_kernridge_cpp_private_sample`, n, count)
 }
 
+cpp_new_shifted <- function(spec, noise, basis, y, control) {
+    .Call(`_kernridge_cpp_new_shifted`, spec, noise, basis, y, control)
+}
+
+cpp_solve_shifted <- function(handle, shift, tolerance, max_steps, control) {
+    .Call(`_kernridge_cpp_solve_shifted`, handle, shift, tolerance, max_steps, control)
+}
+
+cpp_release_shifted <- function(handle) {
+    invisible(.Call(`_kernridge_cpp_release_shifted`, handle))
+}
+
 cpp_solve_dual <- function(spec, noise, basis, y, may_iterate, may_factor, memory, control) {
     .Call(`_kernridge_cpp_solve_dual`, spec, noise, basis, y, may_iterate, may_factor, memory, control)
 }
@@ -99,6 +111,10 @@ cpp_nystrom_gram <- function(spec, packed, whitened, extra, root_weights, contro
 
 cpp_whitened_summary <- function(spec, packed, against, control) {
     .Call(`_kernridge_cpp_whitened_summary`, spec, packed, against, control)
+}
+
+cpp_nested_tables <- function(columns, prototype, count) {
+    .Call(`_kernridge_cpp_nested_tables`, columns, prototype, count)
 }
 
 cpp_score <- function(spec, lambda, task, with_gradient, control) {

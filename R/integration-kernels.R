@@ -72,3 +72,6 @@ fit_with_values <- function(arguments) {
 likeliest_class <- function(probabilities) {
   colnames(probabilities)[max.col(probabilities, "first")]
 }
+
+# The middle of a grid, which is nearest to the rest of it.
+central_position <- function(values) order(values)[[length(values) %/% 2L + 1L]]

@@ -153,17 +153,19 @@ param_kernel <- function(values = c("rbf", "matern", "laplace", "rational_quadra
 #' @exportS3Method parsnip::multi_predict "_kernridge"
 multi_predict._kernridge <- function(object, new_data, type = NULL, penalty = NULL, ...) {
   check_no_dots(...)
+  if (inherits(object$fit, "butchered_kernridge")) {
+    abort("Other penalties need the training data, which {.pkg butcher} has removed.")
+  }
   types <- if (object$spec$mode == "regression") "numeric" else c("class", "prob")
   type <- check_choice(type %||% types, types, "type")
   penalty <- penalty %||% unique(object$fit[["lambda"]])
-  values <- predict_penalties(object$fit, parsnip::prepare_data(object, new_data), penalty)
+  values <- predict_penalties(object$fit, new_data, penalty)
   n <- nrow(values[[1L]])
   columns <- prediction_columns(do.call(rbind, values), type, object)
   columns <- c(list(penalty = rep(unname(penalty), each = n)), columns)
   row <- new_factor(rep(seq_len(n), length(penalty)), as.character(seq_len(n)))
-  each_row <- .mapply(list, lapply(columns, split.default, row), NULL)
-  shape <- attributes(as_tidy(columns, length(penalty)))
-  as_tidy(list(.pred = lapply(each_row, `attributes<-`, shape)), n)
+  prototype <- as_tidy(columns, length(penalty))
+  as_tidy(list(.pred = cpp_nested_tables(lapply(columns, split.default, row), prototype, n)), n)
 }
 
 #' @exportS3Method parsnip::multi_predict "_kernridge_classifier"

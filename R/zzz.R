@@ -6,6 +6,7 @@
 }
 
 .onUnload <- function(libpath) {
+  release_grid()
   event <- packageEvent("parsnip", "onLoad")
   others <- Filter(function(hook) !identical(hook, register_with_parsnip), getHook(event))
   setHook(event, others, "replace")

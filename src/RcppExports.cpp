@@ -230,6 +230,43 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_new_shifted
+SEXP cpp_new_shifted(SEXP spec, SEXP noise, SEXP basis, SEXP y, SEXP control);
+RcppExport SEXP _kernridge_cpp_new_shifted(SEXP specSEXP, SEXP noiseSEXP, SEXP basisSEXP, SEXP ySEXP, SEXP controlSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type spec(specSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type noise(noiseSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type basis(basisSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type y(ySEXP);
+    Rcpp::traits::input_parameter< SEXP >::type control(controlSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_new_shifted(spec, noise, basis, y, control));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_solve_shifted
+SEXP cpp_solve_shifted(SEXP handle, double shift, double tolerance, int max_steps, SEXP control);
+RcppExport SEXP _kernridge_cpp_solve_shifted(SEXP handleSEXP, SEXP shiftSEXP, SEXP toleranceSEXP, SEXP max_stepsSEXP, SEXP controlSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type handle(handleSEXP);
+    Rcpp::traits::input_parameter< double >::type shift(shiftSEXP);
+    Rcpp::traits::input_parameter< double >::type tolerance(toleranceSEXP);
+    Rcpp::traits::input_parameter< int >::type max_steps(max_stepsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type control(controlSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_solve_shifted(handle, shift, tolerance, max_steps, control));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_release_shifted
+void cpp_release_shifted(SEXP handle);
+RcppExport SEXP _kernridge_cpp_release_shifted(SEXP handleSEXP) {
+BEGIN_RCPP
+    Rcpp::traits::input_parameter< SEXP >::type handle(handleSEXP);
+    cpp_release_shifted(handle);
+    return R_NilValue;
+END_RCPP
+}
 // cpp_solve_dual
 SEXP cpp_solve_dual(SEXP spec, SEXP noise, SEXP basis, SEXP y, bool may_iterate, bool may_factor, double memory, SEXP control);
 RcppExport SEXP _kernridge_cpp_solve_dual(SEXP specSEXP, SEXP noiseSEXP, SEXP basisSEXP, SEXP ySEXP, SEXP may_iterateSEXP, SEXP may_factorSEXP, SEXP memorySEXP, SEXP controlSEXP) {
@@ -309,6 +346,18 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< SEXP >::type against(againstSEXP);
     Rcpp::traits::input_parameter< SEXP >::type control(controlSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_whitened_summary(spec, packed, against, control));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_nested_tables
+SEXP cpp_nested_tables(SEXP columns, SEXP prototype, int count);
+RcppExport SEXP _kernridge_cpp_nested_tables(SEXP columnsSEXP, SEXP prototypeSEXP, SEXP countSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type columns(columnsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type prototype(prototypeSEXP);
+    Rcpp::traits::input_parameter< int >::type count(countSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_nested_tables(columns, prototype, count));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -442,12 +491,16 @@ static const R_CallMethodDef CallEntries[] = {
     {"_kernridge_cpp_solve", (DL_FUNC) &_kernridge_cpp_solve, 3},
     {"_kernridge_cpp_inverse_diagonal", (DL_FUNC) &_kernridge_cpp_inverse_diagonal, 3},
     {"_kernridge_cpp_private_sample", (DL_FUNC) &_kernridge_cpp_private_sample, 2},
+    {"_kernridge_cpp_new_shifted", (DL_FUNC) &_kernridge_cpp_new_shifted, 5},
+    {"_kernridge_cpp_solve_shifted", (DL_FUNC) &_kernridge_cpp_solve_shifted, 5},
+    {"_kernridge_cpp_release_shifted", (DL_FUNC) &_kernridge_cpp_release_shifted, 1},
     {"_kernridge_cpp_solve_dual", (DL_FUNC) &_kernridge_cpp_solve_dual, 8},
     {"_kernridge_cpp_kernel_cholesky", (DL_FUNC) &_kernridge_cpp_kernel_cholesky, 3},
     {"_kernridge_cpp_primal_gram", (DL_FUNC) &_kernridge_cpp_primal_gram, 4},
     {"_kernridge_cpp_primal_times", (DL_FUNC) &_kernridge_cpp_primal_times, 3},
     {"_kernridge_cpp_nystrom_gram", (DL_FUNC) &_kernridge_cpp_nystrom_gram, 6},
     {"_kernridge_cpp_whitened_summary", (DL_FUNC) &_kernridge_cpp_whitened_summary, 4},
+    {"_kernridge_cpp_nested_tables", (DL_FUNC) &_kernridge_cpp_nested_tables, 3},
     {"_kernridge_cpp_score", (DL_FUNC) &_kernridge_cpp_score, 5},
     {"_kernridge_cpp_tridiagonalize", (DL_FUNC) &_kernridge_cpp_tridiagonalize, 4},
     {"_kernridge_cpp_rotate_rows", (DL_FUNC) &_kernridge_cpp_rotate_rows, 4},

@@ -68,12 +68,42 @@ test_that("five decades of lambda share two factors, in any order", {
   fit <- kernridge(y ~ a + b + g, data, kernel_matern(2), 0.03)
   lambdas <- 10^seq(-4, 1, length.out = 20)
   rising <- lapply(lambdas, function(lambda) predict_penalties(fit, new, lambda)[[1]])
-  poles <- fit_state(fit)$poles
+  poles <- the$grid$poles
   expect_equal(vapply(poles, `[[`, 0, "lambda"), 0.03 * 500^c(0.5, -0.5))
-  expect_lte(max(vapply(poles, function(pole) length(pole$spaces[[1]]$diagonal), 0)), 48)
+  for (pole in poles) {
+    for (shift in 500^c(0.5, -0.5) - 1) {
+      expect_type(cpp_solve_shifted(pole$solver, shift, 1e-7, 48L, one_thread), "list")
+      expect_null(cpp_solve_shifted(pole$solver, shift, 1e-7, 3L, one_thread))
+    }
+  }
   the$cache <- NULL
   expect_equal(rev(predict_penalties(fit, new, rev(lambdas))), rising, tolerance = 1e-12)
   expect_error(predict_penalties(fit, new, -1), "penalty", class = "kernridge_error")
+})
+
+test_that("another fit's turn releases the factors, and fits may take turns", {
+  fits <- lapply(1:2, function(width) kernridge(y ~ a + b, data, kernel_rbf(width), 0.03))
+  first <- predict_penalties(fits[[1]], new, 1)
+  solver <- the$grid$poles[[1]]$solver
+  expect_false(identical(predict_penalties(fits[[2]], new, 1), first))
+  expect_error(cpp_solve_shifted(solver, 1, 1e-7, 48L, one_thread), "not valid")
+  expect_identical(predict_penalties(fits[[1]], new, 1), first)
+})
+
+test_that("a budget too small for the factors gives the same answers without them", {
+  control <- kernridge_control(memory = 1e5)
+  fit_at <- function(l) kernridge(y ~ a + b, data, kernel_rbf(1), l, control = control)
+  expect_as_separate_fits(fit_at, c(0.01, 2))
+  expect_null(the$grid$poles)
+})
+
+test_that("a data.table that changes in place is read again", {
+  skip_without("data.table")
+  fit <- kernridge(y ~ a + b, data, kernel_rbf(1), 0.03)
+  table <- data.table::as.data.table(new)
+  predict_penalties(fit, table, 0.03)
+  data.table::set(table, 1L, "a", 0)
+  expect_equal(c(predict_penalties(fit, table, 0.03)[[1]]), unname(predict(fit, table)))
 })
 
 test_that("a classifier that has converged takes no step along the kernel's null space", {

@@ -1,0 +1,31 @@
+// A ShiftedDual that R keeps between calls. Its factor is outside R's heap, where an allocation of
+// that size sets off a garbage collection that costs more than the factor. So R can't tell how much
+// it holds, and must release it.
+#include "r_bridge.h"
+#include "solvers/shifted.h"
+
+using namespace kernridge;
+using Handle = Rcpp::XPtr<ShiftedDual>;
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_new_shifted(SEXP spec, SEXP noise, SEXP basis, SEXP y, SEXP control) {
+  const Kernel kernel = read_symmetric_kernel(spec);
+  const DualProblem problem{kernel, read_matrix(noise, kernel.rows, 1),
+                            read_matrix(basis, kernel.rows), read_matrix(y, kernel.rows)};
+  Workers workers = start_workers(control);
+  return Handle(new ShiftedDual(problem, workers));
+}
+
+// NULL if there is no solution within `max_steps`.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_solve_shifted(SEXP handle, double shift, double tolerance, int max_steps, SEXP control) {
+  Workers workers = start_workers(control);
+  const auto solution = Handle(handle)->solve(shift, tolerance, max_steps, workers);
+  if (!solution) return R_NilValue;
+  return Rcpp::List::create(
+      Rcpp::Named("coefficients") = to_r(view(solution->coefficients)),
+      Rcpp::Named("basis_coefficients") = to_r(view(solution->basis_coefficients)));
+}
+
+// [[Rcpp::export(rng = false)]]
+void cpp_release_shifted(SEXP handle) { Handle(handle).release(); }
