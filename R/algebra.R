@@ -18,11 +18,9 @@ by_column <- function(values, n) {
   if (length(values) == 1L) values else rep.int(values, rep.int(n, length(values)))
 }
 
-row_squares <- function(x) .rowSums(x * x, nrow(x), ncol(x))
-
 # Sorted rows that are the same on every machine, whatever the user's random seed.
 private_rows <- function(n, count) {
-  if (count >= n) seq_len(n) else sort(cpp_private_sample(n, count))
+  if (count >= n) seq_len(n) else sort.int(cpp_private_sample(n, count), method = "quick")
 }
 
 # The numbers 1 to n in runs of at most `size`.

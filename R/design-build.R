@@ -61,7 +61,7 @@ new_design <- function(parts, extras, row_names, na_action, intercept, ids) {
   blueprint <- new_blueprint(parts, intercept, ids)
   model <- list(x = parts$x$values, fixed = parts$fixed$values, n = kept$n)
   c(
-    encode_model(blueprint, model),
+    encode_model(blueprint, model, kept$finite),
     list(y = encode_y(parts$y$values[[1L]], blueprint$parts$y$layout)),
     kept[c("weights", "folds", "row_names", "rows", "na.action")],
     list(model = model, blueprint = blueprint)

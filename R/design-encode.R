@@ -1,9 +1,10 @@
 # From complete variables and a layout to a numeric matrix. Training and new rows both come here.
 
 # `values` holds the variables of the kernel's part as `x`, and of the fixed part as `fixed`.
-encode_values <- function(blueprint, values, n) {
-  x <- encode_part(blueprint$parts$x, values$x, n)
-  fixed <- if (!is.null(values$fixed)) encode_part(blueprint$parts$fixed, values$fixed, n)
+# `finite` says that they have been checked already.
+encode_values <- function(blueprint, values, n, finite = FALSE) {
+  x <- encode_part(blueprint$parts$x, values$x, n, finite)
+  fixed <- if (!is.null(values$fixed)) encode_part(blueprint$parts$fixed, values$fixed, n, finite)
   if (isS4(fixed)) fixed <- as.matrix(fixed)
   names <- c(if (blueprint$intercept) "(Intercept)", blueprint$parts$fixed$layout$names)
   list(
@@ -13,7 +14,7 @@ encode_values <- function(blueprint, values, n) {
   )
 }
 
-encode_part <- function(part, values, n) {
+encode_part <- function(part, values, n, finite) {
   layout <- part$layout
   x <- if (isTRUE(part$reader$matrix)) {
     values[[1L]]
@@ -22,7 +23,7 @@ encode_part <- function(part, values, n) {
   } else {
     encode_dense(layout, values, n)
   }
-  if (!all_finite(x)) {
+  if ((!finite || length(layout$built) > 0L) && !all_finite(x)) {
     names <- layout$names %||% part$reader$inputs
     abort_not_finite(x, names, if (!isTRUE(part$reader$matrix)) values)
   }
@@ -122,12 +123,6 @@ total_offset <- function(parts, values) {
   }
   if (!all_finite(total)) abort_not_finite(as.matrix(total), "offset", offsets)
   total
-}
-
-# The sum needs no temporary; only when it overflows are the extremes looked at.
-all_finite <- function(x) {
-  if (isS4(x)) x <- x@x
-  if (is.double(x)) cpp_all_finite(x) else !anyNA(x)
 }
 
 # Blames a variable if one is infinite, and otherwise the column of `x`.

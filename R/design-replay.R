@@ -1,8 +1,8 @@
 # Replaying a blueprint, on the stored training rows or on new ones.
 
-encode_model <- function(blueprint, model) {
+encode_model <- function(blueprint, model, finite = FALSE) {
   if (blueprint$sparse) loadNamespace("Matrix")
-  encode_values(blueprint, model, model$n)
+  encode_values(blueprint, model, model$n, finite)
 }
 
 # `x`, `fixed` and `offset` hold the complete rows, which `complete` marks unless all are.
@@ -15,12 +15,13 @@ encode_new <- function(blueprint, newdata, fixed = NULL) {
   }
   values <- new$values
   complete <- NULL
-  if (any_missing(values$x) || any_missing(values$fixed)) {
+  finite <- all_finite(values)
+  if (!finite && (any_missing(values$x) || any_missing(values$fixed))) {
     complete <- !missing_rows(c(values$x, values$fixed), new$n)
     values <- lapply(values, take_column_rows, which(complete))
   }
   c(
-    encode_values(blueprint, values, if (is.null(complete)) new$n else sum(complete)),
+    encode_values(blueprint, values, if (is.null(complete)) new$n else sum(complete), finite),
     list(complete = complete, row_names = new$row_names, n = new$n)
   )
 }

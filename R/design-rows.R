@@ -17,7 +17,8 @@ select_rows <- function(parts, extras, row_names, na_action) {
   }
   omitted <- NULL
   na_action <- as_na_action(na_action)
-  if (any(vapply(parts, function(part) any_missing(part_variables(part)), NA))) {
+  finite <- all_finite(lapply(parts, `[[`, "values"))
+  if (!finite && any(vapply(parts, function(part) any_missing(part_variables(part)), NA))) {
     outcome <- apply_na_action(parts, n, na_action)
     parts <- outcome$parts
     if (length(outcome$kept) < n) {
@@ -30,7 +31,7 @@ select_rows <- function(parts, extras, row_names, na_action) {
     }
   }
   list(
-    parts = parts, n = n, rows = rows, row_names = row_names, na.action = omitted,
+    parts = parts, n = n, rows = rows, row_names = row_names, na.action = omitted, finite = finite,
     weights = check_weights(parts$extras$values$weights),
     folds = parts$extras$values$folds %||% extras$folds
   )

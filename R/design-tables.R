@@ -18,7 +18,9 @@ matrix_names <- function(x, prefix = "x") {
 }
 
 fill_names <- function(names, width, prefix) {
-  names <- names %||% character(width)
+  if (is.null(names)) {
+    return(cpp_numbered_names(prefix, width))
+  }
   blank <- which(is.na(names) | !nzchar(names))
   if (length(blank) > 0L) names[blank] <- paste0(prefix, blank)
   names
@@ -133,11 +135,4 @@ table_to_matrix <- function(reader, table, arg) {
   }
   check_rows(columns, special, table$n, "the new data")
   bind_columns(columns, table$n, reader$inputs)
-}
-
-# Makes one copy. The empty double makes unlist() convert integers on the way.
-bind_columns <- function(blocks, n, names) {
-  x <- cpp_bind_columns(blocks, n, length(names))
-  dimnames(x) <- list(NULL, names)
-  x
 }

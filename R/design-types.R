@@ -1,12 +1,6 @@
 # The types of column, and how a new column is brought to the type it had in training.
 
-is_plain_number <- function(x) is.numeric(x) && is.null(attributes(x))
-
-# Vectorised, because most columns are plain and there may be tens of thousands.
-are_plain_numbers <- function(columns) {
-  plain <- lengths(lapply(columns, attributes), use.names = FALSE) == 0L
-  plain & vapply(columns, is.numeric, NA, USE.NAMES = FALSE)
-}
+is_plain_number <- function(x) are_plain_numbers(list(x))
 
 is_categorical <- function(x) {
   is.factor(x) || is.character(x) || (is.logical(x) && is.null(dim(x)))

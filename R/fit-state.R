@@ -42,6 +42,12 @@ state_plan <- function(state, flat, space) {
   if (is.null(state$table)) plan else with_table(plan, state$table, state$table_columns)
 }
 
+# A fit that never predicts need not prepare its points a second time.
+promise_anchors <- function(state, model) {
+  force(model)
+  delayedAssign("anchors", model_anchors(model, state$plan, state$problem$x), assign.env = state)
+}
+
 fit_state <- function(fit) {
   key <- state_key(fit)
   for (i in seq_along(the$cache)) {
@@ -74,9 +80,8 @@ rebuild_state <- function(fit) {
       )
       state <- new_state(design, flat)
       state$plan <- state_plan(state, flat, fit$space)
-      rows <- counted_rows(state$rows)
-      state$problem <- new_problem(rows, fit$units)
-      state$anchors <- model_anchors(fit$model, state$plan, rows$x)
+      state$problem <- new_problem(counted_rows(state$rows), fit$units)
+      state$anchors <- model_anchors(fit$model, state$plan, state$problem$x)
       if (is_sharded(fit)) {
         detach_shards(state, fit)
       }

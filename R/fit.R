@@ -68,7 +68,7 @@ encode_centers <- function(centers, design, settings) {
 fit_regression <- function(design, settings, run, whole = NULL) {
   state <- new_state(design, settings$flat)
   rows <- counted_rows(state$rows)
-  space <- new_space(rows$x, settings$scale, settings$ids)
+  space <- new_space(rows$x, settings$scale, settings$ids, run)
   units <- whole$units %||% new_units(rows$fixed, rows$y, rows$weights, design$blueprint$intercept)
   state$problem <- new_problem(rows, units)
   if (!is.null(whole)) {
@@ -85,9 +85,9 @@ fit_regression <- function(design, settings, run, whole = NULL) {
 
 # Solvers may leave out the fitted values, and know nothing of rows with no weight.
 finish_fit <- function(design, settings, state, model, space, units, run) {
-  state$anchors <- model_anchors(model, state$plan, state$problem$x)
   fitted <- model$fitted
   model$fitted <- NULL
+  promise_anchors(state, model)
   if (NROW(fitted) < nrow(design$x)) {
     everyone <- list(x = state$rows$x, basis = basis_rows(design$fixed, units))
     fitted <- model_values(model, state$plan, state$anchors, everyone, run)

@@ -1,6 +1,6 @@
 # How each kind of kernel reaches the C++ core: as a profile of a pairing of points.
 #   parameters  those that can be NULL, and so estimated
-#   pairing     "euclidean" (squared), "manhattan" or "product"
+#   pairing     "euclidean" (squared), "manhattan", "product" or "tanimoto"
 #   profile     function(leaf): the shape in src/simd/primitives.h, and its constants
 #   stretch     function(leaf): what coordinates are multiplied by, besides any length scale
 #   raw         whether it reads unscaled columns
@@ -64,7 +64,7 @@ kernel_families <- list(
     stretch = function(leaf) sqrt(leaf$gamma)
   ),
   cosine = new_family(raw = TRUE, embed = function(leaf, input, x) unit_rows(x)),
-  tanimoto = new_family(raw = TRUE),
+  tanimoto = new_family(pairing = "tanimoto", raw = TRUE),
   features = new_family(raw = TRUE, embed = function(leaf, input, x) {
     call_feature_map(leaf, input, x)
   }),
@@ -83,7 +83,7 @@ for_columns <- function(values, input) if (length(values) == 1L) values else val
 
 unit_rows <- function(x) {
   squares <- if (is_sparse(x)) function(x) Matrix::rowSums(x * x) else row_squares
-  shrink <- function(x, sizes) x * ifelse(sizes > 0, 1 / sizes, 0)
+  shrink <- function(x, sizes) x * replace(1 / sizes, sizes == 0, 0)
   sizes <- squares(x)
   if (any(sizes < 1e-200 | sizes > 1e200)) {
     # the squares may have overflowed or vanished

@@ -17,14 +17,17 @@ feature_count <- function(plan) {
 
 has_constant <- function(leaf) (leaf$offset %||% 0) > 0
 
-# A plain linear kernel's features are its scaled columns, which C++ reads in place.
-reads_in_place <- function(plan, x) {
+# The features of a plain product of dense points are their coordinates.
+is_plain_product <- function(plan, x) {
   leaf <- plan$leaves[[1L]]
-  length(plan$leaves) == 1L && leaf$type == "linear" && !has_constant(leaf) && !is_sparse(x)
+  length(plan$leaves) == 1L && is.null(leaf$degree) && !has_constant(leaf) && !is_sparse(x)
 }
 
+# Whether C++ can read the features from the encoded columns, with no copy.
+reads_in_place <- function(plan, x) is_plain_product(plan, x) && plan$leaves[[1L]]$type == "linear"
+
 feature_points <- function(plan, x) {
-  if (!reads_in_place(plan, x)) {
+  if (!is_plain_product(plan, x)) {
     return(plain_points(plan_features(plan, x)))
   }
   points <- coordinate_points(plan$leaves[[1L]], plan$inputs[[1L]], x)

@@ -1,22 +1,9 @@
 # A plan is a flat kernel whose leaves know which encoded columns they read, and in what units.
 
 # The encoded columns, with the training rows' means and standard deviations.
-new_space <- function(x, scale, ids = NULL) {
-  moments <- column_moments(x)
+new_space <- function(x, scale, ids = NULL, run = NULL) {
+  moments <- column_moments(x, run)
   list(mean = moments[, 1L], sd = moments[, 2L], scale = scale, id_levels = ids$levels)
-}
-
-column_moments <- function(x) {
-  if (!is_sparse(x)) {
-    return(cpp_column_moments(x))
-  }
-  n <- nrow(x)
-  counts <- diff(x@p)
-  means <- Matrix::colSums(x) / n
-  sizes <- pmax(Matrix::colSums(abs(x)) / n, 1e-300)
-  x@x <- ((x@x - rep(means, counts)) / rep(sizes, counts))^2
-  squares <- Matrix::colSums(x) + (n - counts) * (means / sizes)^2
-  unname(cbind(means, sizes * sqrt(squares / max(1, n - 1))))
 }
 
 # The id columns that lookup kernels read, for the design to encode.
@@ -60,15 +47,15 @@ new_plan <- function(flat, blueprint, space, x) {
 }
 
 leaf_columns <- function(leaf, blueprint, space) {
-  is_id <- blueprint$column_kind == "id"
-  if (is.null(leaf$columns) && !any(is_id)) {
+  if (is.null(leaf$columns) && is.null(space$id_levels)) {
     return(list(
-      columns = seq_along(is_id),
+      columns = seq_along(blueprint$column_kind),
       predictor = blueprint$column_predictor,
       predictors = blueprint$predictors,
       names = blueprint$column_names %||% blueprint$predictors
     ))
   }
+  is_id <- blueprint$column_kind == "id"
   readable <- if (leaf$type %in% c("lookup", "precomputed")) is_id else !is_id
   predictors <- blueprint$predictors
   chosen <- if (is.null(leaf$columns)) {
@@ -123,38 +110,32 @@ find_predictors <- function(columns, blueprint) {
 # scale the columns in place of their standard deviations.
 leaf_units <- function(leaf, columns, kinds, space, absorbed) {
   family <- kernel_families[[leaf$type]]
-  means <- space$mean[columns]
-  sds <- space$sd[columns]
   if (family$raw) {
+    means <- space$mean[columns]
+    sds <- space$sd[columns]
     # Tanimoto ignores a factor that all columns share, so one can keep its squares in range.
     size <- if (leaf$type == "tanimoto") max(abs(means), sds, 1e-307) else 1
     unit <- if (size > 1e-307 && abs(log10(size)) > 100) 2^-round(log2(size)) else 1
     multiplier <- rep(unit, length(columns))
     return(list(center = 0 * means, multiplier = multiplier, origin = means, sd = sds))
   }
-  scaled <- space$scale & kinds[columns] == "numeric"
-  constant <- sds <= 4 * .Machine$double.eps * abs(means)
-  centred <- if (family$pairing != "product") {
-    space$scale | abs(means) > sds # a mean that one wild value made would swamp the others
+  rule <- if (family$pairing != "product") {
+    # A mean that one wild value made would swamp the others.
+    list(all = space$scale, offset = 1)
   } else if (absorbed && (leaf$degree %||% (leaf$type == "linear")) == 1) {
-    scaled | abs(means) > 1000 * sds # no prediction changes, and products no longer cancel
+    list(scaled = TRUE, offset = 1000) # no prediction changes, and products no longer cancel
   } else {
-    scaled & (leaf$offset %||% 1) > 0
+    list(scaled = (leaf$offset %||% 1) > 0, offset = Inf)
   }
-  divisors <- leaf$spans %||% sds
-  if (length(divisors) != length(sds)) {
-    abort("This kernel was fitted to {length(divisors)} columns, not {length(sds)}.")
+  if (!is.null(leaf$spans) && length(leaf$spans) != length(columns)) {
+    abort("This kernel was fitted to {length(leaf$spans)} columns, not {length(columns)}.")
   }
-  constant <- constant | divisors == 0
-  multiplier <- rep(1, length(columns))
-  multiplier[scaled & !constant] <- 1 / divisors[scaled & !constant]
-  multiplier[scaled & constant & centred] <- 0
-  list(center = means * centred, multiplier = multiplier, sd = sds * multiplier)
+  cpp_column_units(space, columns, kinds, leaf$spans, rule)
 }
 
 # Refuses columns that would silently underflow or overflow.
 check_magnitudes <- function(leaf, input, space) {
-  if (any(is.infinite(input$multiplier))) {
+  if (!all_finite(input$multiplier)) {
     name <- input$names[[which.max(input$multiplier)]] # nolint: object_usage_linter.
     abort(c("Column {.field {name}} is too small to scale.", i = "Give it in other units."))
   }

@@ -23,14 +23,7 @@ leaf_points <- function(leaf, input, x) {
 coordinate_points <- function(leaf, input, x) {
   points <- unit_points(leaf, input, x)
   points$multiplier <- points$multiplier * leaf_stretch(leaf, input)
-  if (is_sparse(points$x)) {
-    points <- sparse_points(points, input, kernel_families[[leaf$type]]$pairing)
-  }
-  if (leaf$type == "tanimoto") {
-    own <- x[, input$columns, drop = FALSE] * max(0, input$multiplier)
-    points$norms <- if (is_sparse(own)) Matrix::rowSums(own * own) else row_squares(own)
-  }
-  points
+  if (is_sparse(points$x)) sparse_points(points, input$filled) else points
 }
 
 # The points before length scales: coordinate k is (x[, columns[k]] - center[k]) * multiplier[k].
@@ -44,7 +37,12 @@ unit_points <- function(leaf, input, x) {
       multiplier = input$multiplier
     ))
   }
-  plain_points(embed(leaf, input, x[, input$columns, drop = FALSE]))
+  plain_points(embed(leaf, input, take_columns(x, input$columns)))
+}
+
+# Without a copy where they are all of them.
+take_columns <- function(x, columns) {
+  if (length(columns) == ncol(x) && !is.unsorted(columns)) x else x[, columns, drop = FALSE]
 }
 
 plain_points <- function(x) {
@@ -58,32 +56,21 @@ leaf_stretch <- function(leaf, input) {
 # Narrow sparse input is quicker dense, and no larger than a few columns of the kernel.
 max_densified_columns <- 64L
 
-sparse_points <- function(points, input, pairing) {
-  x <- points$x
-  if (!identical(points$columns, seq_len(ncol(x)))) {
-    x <- x[, points$columns, drop = FALSE]
-  }
-  if (ncol(x) <= max_densified_columns) {
+# A column whose mean is far beyond its spread is nearly `filled`, and would cancel unless centred now.
+sparse_points <- function(points, filled) {
+  if (length(points$columns) <= max_densified_columns) {
     return(dense_points(points))
   }
-  # A column whose mean exceeds its spread is mostly filled, and would cancel unless centred now.
-  center <- points$center
-  filled <- which(abs(center * input$multiplier) > input$sd)
+  x <- take_columns(points$x, points$columns)
   if (length(filled) > 0L) {
-    x <- x -
-      Matrix::sparseMatrix(
-        rep(seq_len(nrow(x)), length(filled)),
-        rep(filled, each = nrow(x)),
-        x = rep(center[filled], each = nrow(x)),
-        dims = dim(x)
-      )
-    center[filled] <- 0
+    n <- nrow(x)
+    x <- x - Matrix::sparseMatrix(
+      rep(seq_len(n), length(filled)), rep(filled, each = n),
+      x = rep(points$center[filled], each = n), dims = dim(x)
+    )
+    points$center[filled] <- 0
   }
-  x@x <- x@x * rep(points$multiplier, diff(x@p))
-  # Distances ignore the other centres, and products take them as a shift for each row.
-  center <- center * points$multiplier * (pairing == "product")
-  shifts <- sum(center^2) / 2 - as.vector(x %*% center)
-  list(starts = x@p, indices = x@i, values = x@x, shifts = shifts)
+  list(x = x, center = points$center, multiplier = points$multiplier)
 }
 
 dense_points <- function(points) {

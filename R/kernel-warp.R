@@ -10,7 +10,7 @@ warp_probabilities <- c(0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99)
 new_warp <- function(input, kinds, x, reach, even = FALSE) {
   numeric <- which(kinds[input$columns] == "numeric" & input$sd > 0)
   x <- as.matrix(x[private_rows(nrow(x), 5000L), input$columns[numeric], drop = FALSE])
-  varies <- cpp_column_moments(x)[, 2L] > 0
+  varies <- column_moments(x)[, 2L] > 0
   if (!any(varies)) {
     return(NULL)
   }
@@ -20,7 +20,7 @@ new_warp <- function(input, kinds, x, reach, even = FALSE) {
   knots <- vapply(shapes, `[[`, warp_probabilities, "knots")
   slopes <- vapply(shapes, `[[`, warp_probabilities, "slopes")
   tails <- vapply(shapes, `[[`, 0, "tail")
-  spread <- cpp_column_moments(cpp_warp(x, knots, slopes, tails, FALSE))[, 2L]
+  spread <- column_moments(cpp_warp(x, knots, slopes, tails, FALSE))[, 2L]
   colnames(knots) <- make.unique(input$names)[numeric]
   list(
     knots = knots,

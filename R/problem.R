@@ -15,7 +15,7 @@ one_thread <- list(threads = 1L)
 # `units` go in the fit, to take new rows in and results out.
 new_units <- function(fixed, y, weights, intercept) {
   weight <- if (is.null(weights)) 1 else mean(weights)
-  units_from_moments(cpp_column_moments(y), weight, fixed_map(fixed, intercept), intercept)
+  units_from_moments(column_moments(y), weight, fixed_map(fixed, intercept), intercept)
 }
 
 units_from_moments <- function(moments, weight, map, intercept) {
@@ -35,7 +35,7 @@ fixed_map <- function(fixed, intercept) {
       kept = seq_len(p)
     ))
   }
-  center <- if (intercept) c(0, cpp_column_moments(fixed)[-1L, 1L]) else numeric(p)
+  center <- if (intercept) c(0, column_moments(fixed)[-1L, 1L]) else numeric(p)
   rotation_map(fixed - by_column(center, nrow(fixed)), center)
 }
 

@@ -48,7 +48,7 @@ primal_features <- function(plan, problem, run) {
   shift <- numeric(count)
   if (isTRUE(plan$intercept)) {
     x <- problem$x[private_rows(nrow(problem$x), 200L), , drop = FALSE]
-    shift <- cpp_column_moments(cpp_coordinates(feature_points(plan, x)))[, 1L]
+    shift <- column_moments(cpp_coordinates(feature_points(plan, x)))[, 1L]
   }
   list(form = "primal", count = count, shift = shift)
 }

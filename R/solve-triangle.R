@@ -94,7 +94,7 @@ independent_qr <- function(panel, least) {
 
 # Never zero, so that a column of zeros falls short of any share of its length.
 column_lengths <- function(a) {
-  moments <- cpp_column_moments(a)
+  moments <- column_moments(a)
   size <- pmax(abs(moments[, 1L]), moments[, 2L], 1e-300)
   size * sqrt(pmax(1, drop((moments / size)^2 %*% (nrow(a) - 0:1))))
 }

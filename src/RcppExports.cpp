@@ -11,25 +11,45 @@ Rcpp::Rostream<true>&  Rcpp::Rcout = Rcpp::Rcpp_cout_get();
 Rcpp::Rostream<false>& Rcpp::Rcerr = Rcpp::Rcpp_cerr_get();
 #endif
 
-// cpp_all_finite
-bool cpp_all_finite(SEXP x);
-RcppExport SEXP _kernridge_cpp_all_finite(SEXP xSEXP) {
+// all_finite
+bool all_finite(SEXP x);
+RcppExport SEXP _kernridge_all_finite(SEXP xSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_all_finite(x));
+    rcpp_result_gen = Rcpp::wrap(all_finite(x));
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_bind_columns
-SEXP cpp_bind_columns(SEXP blocks, int rows, int cols);
-RcppExport SEXP _kernridge_cpp_bind_columns(SEXP blocksSEXP, SEXP rowsSEXP, SEXP colsSEXP) {
+// are_plain_numbers
+SEXP are_plain_numbers(Rcpp::List columns);
+RcppExport SEXP _kernridge_are_plain_numbers(SEXP columnsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< Rcpp::List >::type columns(columnsSEXP);
+    rcpp_result_gen = Rcpp::wrap(are_plain_numbers(columns));
+    return rcpp_result_gen;
+END_RCPP
+}
+// bind_columns
+SEXP bind_columns(SEXP blocks, int rows, SEXP names);
+RcppExport SEXP _kernridge_bind_columns(SEXP blocksSEXP, SEXP rowsSEXP, SEXP namesSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type blocks(blocksSEXP);
     Rcpp::traits::input_parameter< int >::type rows(rowsSEXP);
-    Rcpp::traits::input_parameter< int >::type cols(colsSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_bind_columns(blocks, rows, cols));
+    Rcpp::traits::input_parameter< SEXP >::type names(namesSEXP);
+    rcpp_result_gen = Rcpp::wrap(bind_columns(blocks, rows, names));
+    return rcpp_result_gen;
+END_RCPP
+}
+// row_squares
+SEXP row_squares(SEXP x);
+RcppExport SEXP _kernridge_row_squares(SEXP xSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    rcpp_result_gen = Rcpp::wrap(row_squares(x));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -47,13 +67,14 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_column_moments
-SEXP cpp_column_moments(SEXP x);
-RcppExport SEXP _kernridge_cpp_column_moments(SEXP xSEXP) {
+// column_moments
+SEXP column_moments(SEXP x, SEXP control);
+RcppExport SEXP _kernridge_column_moments(SEXP xSEXP, SEXP controlSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_column_moments(x));
+    Rcpp::traits::input_parameter< SEXP >::type control(controlSEXP);
+    rcpp_result_gen = Rcpp::wrap(column_moments(x, control));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -227,6 +248,17 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< int >::type n(nSEXP);
     Rcpp::traits::input_parameter< int >::type count(countSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_private_sample(n, count));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_numbered_names
+SEXP cpp_numbered_names(SEXP prefix, SEXP count);
+RcppExport SEXP _kernridge_cpp_numbered_names(SEXP prefixSEXP, SEXP countSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type prefix(prefixSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type count(countSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_numbered_names(prefix, count));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -470,12 +502,28 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_column_units
+SEXP cpp_column_units(SEXP space, SEXP columns, SEXP kinds, SEXP spans, SEXP rule);
+RcppExport SEXP _kernridge_cpp_column_units(SEXP spaceSEXP, SEXP columnsSEXP, SEXP kindsSEXP, SEXP spansSEXP, SEXP ruleSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type space(spaceSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type columns(columnsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type kinds(kindsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type spans(spansSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type rule(ruleSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_column_units(space, columns, kinds, spans, rule));
+    return rcpp_result_gen;
+END_RCPP
+}
 
 static const R_CallMethodDef CallEntries[] = {
-    {"_kernridge_cpp_all_finite", (DL_FUNC) &_kernridge_cpp_all_finite, 1},
-    {"_kernridge_cpp_bind_columns", (DL_FUNC) &_kernridge_cpp_bind_columns, 3},
+    {"_kernridge_all_finite", (DL_FUNC) &_kernridge_all_finite, 1},
+    {"_kernridge_are_plain_numbers", (DL_FUNC) &_kernridge_are_plain_numbers, 1},
+    {"_kernridge_bind_columns", (DL_FUNC) &_kernridge_bind_columns, 3},
+    {"_kernridge_row_squares", (DL_FUNC) &_kernridge_row_squares, 1},
     {"_kernridge_cpp_warp", (DL_FUNC) &_kernridge_cpp_warp, 5},
-    {"_kernridge_cpp_column_moments", (DL_FUNC) &_kernridge_cpp_column_moments, 1},
+    {"_kernridge_column_moments", (DL_FUNC) &_kernridge_column_moments, 2},
     {"_kernridge_cpp_kernel_matrix", (DL_FUNC) &_kernridge_cpp_kernel_matrix, 2},
     {"_kernridge_cpp_kernel_diagonal", (DL_FUNC) &_kernridge_cpp_kernel_diagonal, 2},
     {"_kernridge_cpp_kernel_times", (DL_FUNC) &_kernridge_cpp_kernel_times, 3},
@@ -491,6 +539,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_kernridge_cpp_solve", (DL_FUNC) &_kernridge_cpp_solve, 3},
     {"_kernridge_cpp_inverse_diagonal", (DL_FUNC) &_kernridge_cpp_inverse_diagonal, 3},
     {"_kernridge_cpp_private_sample", (DL_FUNC) &_kernridge_cpp_private_sample, 2},
+    {"_kernridge_cpp_numbered_names", (DL_FUNC) &_kernridge_cpp_numbered_names, 2},
     {"_kernridge_cpp_new_shifted", (DL_FUNC) &_kernridge_cpp_new_shifted, 5},
     {"_kernridge_cpp_solve_shifted", (DL_FUNC) &_kernridge_cpp_solve_shifted, 5},
     {"_kernridge_cpp_release_shifted", (DL_FUNC) &_kernridge_cpp_release_shifted, 1},
@@ -509,10 +558,13 @@ static const R_CallMethodDef CallEntries[] = {
     {"_kernridge_cpp_path_solve", (DL_FUNC) &_kernridge_cpp_path_solve, 6},
     {"_kernridge_cpp_path_diagonals", (DL_FUNC) &_kernridge_cpp_path_diagonals, 4},
     {"_kernridge_cpp_path_held_out", (DL_FUNC) &_kernridge_cpp_path_held_out, 6},
+    {"_kernridge_cpp_column_units", (DL_FUNC) &_kernridge_cpp_column_units, 5},
     {NULL, NULL, 0}
 };
 
+void register_numbered_names(DllInfo* dll);
 RcppExport void R_init_kernridge(DllInfo *dll) {
     R_registerRoutines(dll, NULL, CallEntries, NULL, NULL);
     R_useDynamicSymbols(dll, FALSE);
+    register_numbered_names(dll);
 }

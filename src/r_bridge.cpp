@@ -10,7 +10,7 @@ void require(bool condition, const char* what) {
 }
 
 SEXP field(SEXP list, const char* name) {
-  require(TYPEOF(list) == VECSXP, "a list was expected");
+  require(TYPEOF(list) == VECSXP || list == R_NilValue, "a list was expected");
   SEXP names = Rf_getAttrib(list, R_NamesSymbol);
   for (R_xlen_t i = 0; i < Rf_xlength(names); ++i) {
     if (std::strcmp(CHAR(STRING_ELT(names, i)), name) == 0) return VECTOR_ELT(list, i);
@@ -31,6 +31,27 @@ Input<double> read_matrix(SEXP x, Index rows, Index cols) {
   require((rows == kAnySize || values.rows == rows) && (cols == kAnySize || values.cols == cols),
           "sizes do not match");
   return values;
+}
+
+SparseColumns read_sparse(SEXP x) {
+  const auto slot = [x](const char* name) { return Rf_getAttrib(x, Rf_install(name)); };
+  SEXP shape = slot("Dim"), starts = slot("p"), indices = slot("i");
+  require(TYPEOF(shape) == INTSXP && Rf_xlength(shape) == 2 && TYPEOF(starts) == INTSXP &&
+              Rf_xlength(starts) > 0 && TYPEOF(indices) == INTSXP,
+          "sparse columns were expected");
+  const Index entries = Rf_xlength(indices);
+  const SparseColumns sparse{INTEGER(shape)[0], Rf_xlength(starts) - 1, INTEGER(starts),
+                             INTEGER(indices), read_matrix(slot("x"), entries, 1).data};
+  const int *first = sparse.starts, *rows = sparse.row_indices;
+  require(sparse.rows >= 0 && first[0] == 0 && first[sparse.cols] == entries &&
+              std::is_sorted(first, first + sparse.cols + 1),
+          "sparse columns are damaged");
+  for (Index j = 0; j < sparse.cols; ++j) {
+    const int *begin = rows + first[j], *end = rows + first[j + 1];
+    require(begin == end || (std::is_sorted(begin, end) && *begin >= 0 && end[-1] < sparse.rows),
+            "sparse columns are damaged");
+  }
+  return sparse;
 }
 
 double read_number(SEXP x) {

@@ -14,15 +14,17 @@ SEXP field(SEXP list, const char* name);  // NULL if absent
 
 constexpr Index kAnySize = -1;
 Input<double> read_matrix(SEXP x, Index rows = kAnySize, Index cols = kAnySize);
+SparseColumns read_sparse(SEXP x);  // a dgCMatrix
 double read_number(SEXP x);
 const int* read_indices(SEXP x, Index count, Index largest);  // each from 1 to `largest`
 std::vector<Index> read_fold_starts(SEXP x, Index rows);
 LowerMatrix<double> read_factor(SEXP x, Index size);
 DensePoints read_dense_points(SEXP points);
-Kernel read_kernel(SEXP spec);
-Kernel read_symmetric_kernel(SEXP spec);
+Kernel read_kernel(SEXP spec, Workers& workers, Use use = Use::values);
+Kernel read_symmetric_kernel(SEXP spec, Workers& workers, Use use = Use::values);
 
-// `control` gives the threads and a progress function or NULL. Reports also check for interrupts.
+// `control` gives the threads and a progress function, or is NULL for one quiet thread. Reports
+// also check for interrupts.
 Workers start_workers(SEXP control);
 
 // R's allocation failures unwind the C++ stack like any other error.

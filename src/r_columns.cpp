@@ -1,30 +1,80 @@
 // Passes over the columns of the data.
+#include "kernels/moments.h"
 #include "kernels/warp.h"
 #include "r_bridge.h"
 
 using namespace kernridge;
 
+// Whether a vector, a dgCMatrix or a list of them has no missing or infinite value.
 // [[Rcpp::export(rng = false)]]
-bool cpp_all_finite(SEXP x) {
-  const Input<double> values = read_matrix(x);
-  return (Eigen::Map<const Vector>(values.data, values.rows * values.cols) * 0).sum() == 0;
+bool all_finite(SEXP x) {
+  if (TYPEOF(x) == S4SXP) return all_finite(Rf_getAttrib(x, Rf_install("x")));
+  const Index count = Rf_xlength(x);
+  switch (TYPEOF(x)) {
+    case REALSXP:
+      return (Eigen::Map<const Vector>(REAL_RO(x), count) * 0).sum() == 0;
+    case INTSXP:
+    case LGLSXP:
+      return std::find(INTEGER_RO(x), INTEGER_RO(x) + count, NA_INTEGER) == INTEGER_RO(x) + count;
+    case STRSXP:
+      return std::find(STRING_PTR_RO(x), STRING_PTR_RO(x) + count, NA_STRING) ==
+             STRING_PTR_RO(x) + count;
+    case VECSXP:
+      for (Index k = 0; k < count; ++k) {
+        if (!all_finite(VECTOR_ELT(x, k))) return false;
+      }
+      return true;
+    default:
+      return count == 0;
+  }
+}
+
+// Which of a list's columns are numbers with no class, dimensions or names.
+// [[Rcpp::export(rng = false)]]
+SEXP are_plain_numbers(Rcpp::List columns) {
+  Rcpp::LogicalVector plain(columns.size());
+  for (Index k = 0; k < columns.size(); ++k) {
+    SEXP x = VECTOR_ELT(columns, k);
+    const auto lacks = [x](SEXP attribute) { return Rf_getAttrib(x, attribute) == R_NilValue; };
+    plain[k] = static_cast<int>((TYPEOF(x) == REALSXP || TYPEOF(x) == INTSXP) &&
+                                lacks(R_ClassSymbol) && lacks(R_DimSymbol) && lacks(R_NamesSymbol));
+  }
+  return plain;
 }
 
 // Numeric vectors and matrices with `rows` rows, side by side.
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_bind_columns(SEXP blocks, int rows, int cols) {
-  const Rcpp::NumericVector bound = new_matrix(rows, cols);
+SEXP bind_columns(SEXP blocks, int rows, SEXP names) {
+  Rcpp::NumericVector bound = new_matrix(rows, Rf_xlength(names));
+  bound.attr("dimnames") = Rcpp::List::create(R_NilValue, names);
   Index filled = 0;
   for (Index k = 0; k < Rf_xlength(blocks); ++k) {
-    if (VECTOR_ELT(blocks, k) == R_NilValue) continue;
-    require(Rf_isNumeric(VECTOR_ELT(blocks, k)) == TRUE, "numbers were expected");
-    const Rcpp::NumericVector block(VECTOR_ELT(blocks, k));
-    require(filled + block.size() <= bound.size(), "sizes do not match");
-    std::copy(block.begin(), block.end(), REAL(bound) + filled);
-    filled += block.size();
+    SEXP block = VECTOR_ELT(blocks, k);
+    const Index count = Rf_xlength(block);
+    if (count == 0) continue;
+    require(Rf_isNumeric(block) == TRUE, "numbers were expected");
+    require(filled + count <= bound.size(), "sizes do not match");
+    if (TYPEOF(block) == REALSXP) {
+      std::copy_n(REAL_RO(block), count, REAL(bound) + filled);
+    } else {
+      std::transform(INTEGER_RO(block), INTEGER_RO(block) + count, REAL(bound) + filled,
+                     [](int value) { return value == NA_INTEGER ? NA_REAL : value; });
+    }
+    filled += count;
   }
   require(filled == bound.size(), "sizes do not match");
   return bound;
+}
+
+// The sum of squares in each row of a matrix.
+// [[Rcpp::export(rng = false)]]
+SEXP row_squares(SEXP x) {
+  const auto values = as_eigen(read_matrix(x));
+  const Rcpp::NumericVector result = new_vector(values.rows());
+  auto sums = as_eigen(writable(result)).col(0);
+  sums.setZero();
+  for (Index j = 0; j < values.cols(); ++j) sums += values.col(j).cwiseAbs2();
+  return result;
 }
 
 // The warped columns of x or, if `derivative`, their slopes.
@@ -46,20 +96,14 @@ SEXP cpp_warp(SEXP x, SEXP knots, SEXP slopes, SEXP tails, bool derivative) {
   return result;
 }
 
-// Each column's mean and standard deviation, safe from overflow and from large offsets.
+// A row for each column of a matrix or a dgCMatrix: its mean and standard deviation.
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_column_moments(SEXP x) {
-  const auto values = as_eigen(read_matrix(x));
-  const double n = flops(values.rows());
-  Matrix moments = Matrix::Zero(values.cols(), 2);
-  for (Index j = 0; n > 0 && j < values.cols(); ++j) {
-    const auto column = values.col(j).array();
-    const double size = std::max(column.abs().maxCoeff(), 1e-307);
-    const double unit = std::ldexp(1.0, -std::ilogb(size));  // a power of two scales exactly
-    const auto shifted = column * unit - column(0) * unit;
-    const double mean = shifted.sum() / n;
-    moments(j, 0) = (column(0) * unit + mean) / unit;
-    moments(j, 1) = std::sqrt((shifted - mean).square().sum() / std::max(1.0, n - 1)) / unit;
-  }
-  return to_r(view(moments));
+SEXP column_moments(SEXP x, SEXP control = R_NilValue) {
+  Workers workers = start_workers(control);
+  const auto moments_of = [&](const auto& columns) {
+    const Rcpp::NumericVector moments = new_matrix(columns.cols, 2);
+    write_moments(columns, writable(moments), workers);
+    return moments;
+  };
+  return TYPEOF(x) == S4SXP ? moments_of(read_sparse(x)) : moments_of(read_matrix(x));
 }

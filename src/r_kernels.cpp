@@ -16,26 +16,10 @@ Enum read_choice(SEXP x, std::initializer_list<const char*> names) {
   return static_cast<Enum>(found - names.begin());
 }
 
-SparsePoints read_sparse_points(SEXP points, Index rows) {
-  SEXP starts = field(points, "starts"), indices = field(points, "indices");
-  require(TYPEOF(starts) == INTSXP && Rf_xlength(starts) > 0 && TYPEOF(indices) == INTSXP,
-          "sparse columns were expected");
-  const Index cols = Rf_xlength(starts) - 1, entries = Rf_xlength(indices);
-  const SparsePoints sparse{rows,
-                            cols,
-                            INTEGER(starts),
-                            INTEGER(indices),
-                            read_matrix(field(points, "values"), entries, 1).data,
-                            read_matrix(field(points, "shifts"), rows, 1).data};
-  const int* first = sparse.column_starts;
-  require(first[0] == 0 && first[cols] == entries && std::is_sorted(first, first + cols + 1),
-          "sparse columns are damaged");
-  for (Index j = 0; j < cols; ++j) {
-    const int *begin = sparse.row_indices + first[j], *end = sparse.row_indices + first[j + 1];
-    require(begin == end || (std::is_sorted(begin, end) && *begin >= 0 && end[-1] < rows),
-            "sparse columns are damaged");
-  }
-  return sparse;
+SparsePoints read_sparse_points(SEXP points) {
+  const SparseColumns x = read_sparse(field(points, "x"));
+  return {x, read_matrix(field(points, "center"), x.cols, 1).data,
+          read_matrix(field(points, "multiplier"), x.cols, 1).data};
 }
 
 Rcpp::IntegerVector row_numbers(Rows rows) {
@@ -45,22 +29,30 @@ Rcpp::IntegerVector row_numbers(Rows rows) {
 }
 
 std::unique_ptr<Metric> read_coordinate_metric(SEXP spec, SEXP left, SEXP right,
-                                               const Kernel& kernel) {
-  const auto pairing =
-      read_choice<simd::Pairing>(field(spec, "pairing"), {"product", "euclidean", "manhattan"});
-  if (field(left, "x") == R_NilValue) {
-    const SparsePoints a = read_sparse_points(left, kernel.rows);
-    const SparsePoints b = read_sparse_points(right, kernel.cols);
-    require(a.cols == b.cols, "sizes do not match");
-    return sparse_metric(pairing, a, b);
+                                               const Kernel& kernel, Use use, Workers& workers) {
+  const bool tanimoto = Rcpp::as<std::string>(field(spec, "pairing")) == "tanimoto";
+  const auto pairing = tanimoto ? simd::Pairing::product
+                                : read_choice<simd::Pairing>(field(spec, "pairing"),
+                                                             {"product", "euclidean", "manhattan"});
+  const auto assemble = [&](const auto& a, const auto& b, std::unique_ptr<Metric> metric) {
+    if (!tanimoto) return metric;
+    return tanimoto_metric(std::move(metric), a.squared_norms(workers), b.squared_norms(workers));
+  };
+  if (TYPEOF(field(left, "x")) == S4SXP) {
+    const SparsePoints a = read_sparse_points(left),
+                       b = kernel.symmetric ? a : read_sparse_points(right);
+    require(a.x.rows == kernel.rows && b.x.rows == kernel.cols && a.x.cols == b.x.cols,
+            "sizes do not match");
+    return assemble(a, b, sparse_metric(pairing, a, kernel.symmetric ? nullptr : &b));
   }
-  const DensePoints a = read_dense_points(left), b = read_dense_points(right);
-  require(a.x.rows == kernel.rows && b.x.rows == kernel.cols && a.dimension() == b.dimension(),
+  const DensePoints a = read_dense_points(left),
+                    b = kernel.symmetric ? a : read_dense_points(right);
+  require(a.x.rows == kernel.rows && b.x.rows == kernel.cols && a.dimension == b.dimension,
           "sizes do not match");
-  return dense_metric(pairing, a, kernel.symmetric ? nullptr : &b);
+  return assemble(a, b, dense_metric(pairing, a, kernel.symmetric ? nullptr : &b, use, workers));
 }
 
-std::unique_ptr<Metric> read_metric(SEXP spec, const Kernel& kernel) {
+std::unique_ptr<Metric> read_metric(SEXP spec, const Kernel& kernel, Use use, Workers& workers) {
   SEXP callback = field(spec, "callback");
   if (callback != R_NilValue) {
     return main_thread_metric([callback](Rows left, Rows right, View<double> out) {
@@ -75,20 +67,19 @@ std::unique_ptr<Metric> read_metric(SEXP spec, const Kernel& kernel) {
                         read_indices(field(left, "ids"), kernel.rows, table.rows),
                         read_indices(field(right, "ids"), kernel.cols, table.cols));
   }
-  std::unique_ptr<Metric> metric = read_coordinate_metric(spec, left, right, kernel);
-  if (field(left, "norms") == R_NilValue) return metric;
-  return tanimoto_metric(std::move(metric), read_matrix(field(left, "norms"), kernel.rows, 1).data,
-                         read_matrix(field(right, "norms"), kernel.cols, 1).data);
+  return read_coordinate_metric(spec, left, right, kernel, use, workers);
 }
 
-Factor read_factor_spec(SEXP spec, const Kernel& kernel) {
+Factor read_factor_spec(SEXP spec, const Kernel& kernel, Use use, Workers& workers) {
   const simd::Profile profile{
       read_choice<simd::Shape>(
           field(spec, "shape"),
           {"power", "exponential", "matern12", "matern32", "matern52", "rational_quadratic"}),
       read_number(field(spec, "exponent")), read_number(field(spec, "offset"))};
   require(profile.shape != simd::Shape::power || profile.exponent <= 100, "a degree is too high");
-  return {read_metric(spec, kernel), profile, Rf_asLogical(field(spec, "differentiate")) == TRUE};
+  const bool differentiate = Rf_asLogical(field(spec, "differentiate")) == TRUE;
+  return {read_metric(spec, kernel, differentiate ? Use::gradient : use, workers), profile,
+          differentiate};
 }
 
 }  // namespace
@@ -96,16 +87,12 @@ Factor read_factor_spec(SEXP spec, const Kernel& kernel) {
 DensePoints read_dense_points(SEXP points) {
   const Input<double> x = read_matrix(field(points, "x"));
   const Index count = Rf_xlength(field(points, "columns"));
-  const int* columns = read_indices(field(points, "columns"), count, x.cols);
-  const double* center = read_matrix(field(points, "center"), count, 1).data;
-  const double* multiplier = read_matrix(field(points, "multiplier"), count, 1).data;
-  DensePoints result{
-      x, {columns, columns + count}, {center, center + count}, {multiplier, multiplier + count}};
-  for (Index& column : result.columns) --column;
-  return result;
+  return {x, count, read_indices(field(points, "columns"), count, x.cols),
+          read_matrix(field(points, "center"), count, 1).data,
+          read_matrix(field(points, "multiplier"), count, 1).data};
 }
 
-Kernel read_kernel(SEXP spec) {
+Kernel read_kernel(SEXP spec, Workers& workers, Use use) {
   SEXP terms = field(spec, "terms");
   Kernel kernel{{}, Rf_asInteger(field(spec, "rows")), 0, field(spec, "cols") == R_NilValue};
   kernel.cols = kernel.symmetric ? kernel.rows : Rf_asInteger(field(spec, "cols"));
@@ -117,15 +104,15 @@ Kernel read_kernel(SEXP spec) {
     require(TYPEOF(factors) == VECSXP && Rf_xlength(factors) > 0, "a kernel was expected");
     Term term{weights(t, 0), {}};
     for (Index f = 0; f < Rf_xlength(factors); ++f) {
-      term.factors.push_back(read_factor_spec(VECTOR_ELT(factors, f), kernel));
+      term.factors.push_back(read_factor_spec(VECTOR_ELT(factors, f), kernel, use, workers));
     }
     kernel.terms.push_back(std::move(term));
   }
   return kernel;
 }
 
-Kernel read_symmetric_kernel(SEXP spec) {
-  Kernel kernel = read_kernel(spec);
+Kernel read_symmetric_kernel(SEXP spec, Workers& workers, Use use) {
+  Kernel kernel = read_kernel(spec, workers, use);
   require(kernel.symmetric, "a kernel of one set of rows was expected");
   return kernel;
 }
@@ -136,9 +123,9 @@ using namespace kernridge;
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_kernel_matrix(SEXP spec, SEXP control) {
-  const Kernel kernel = read_kernel(spec);
-  const Rcpp::NumericVector values = new_matrix(kernel.rows, kernel.cols);
   Workers workers = start_workers(control);
+  const Kernel kernel = read_kernel(spec, workers);
+  const Rcpp::NumericVector values = new_matrix(kernel.rows, kernel.cols);
   kernel.fill(writable(values), workers);
   return values;
 }
@@ -146,13 +133,13 @@ SEXP cpp_kernel_matrix(SEXP spec, SEXP control) {
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_kernel_diagonal(SEXP spec, SEXP control) {
   Workers workers = start_workers(control);
-  return to_r(view(read_symmetric_kernel(spec).diagonal(workers)));
+  return to_r(view(read_symmetric_kernel(spec, workers, Use::diagonal).diagonal(workers)));
 }
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_kernel_times(SEXP spec, SEXP v, SEXP control) {
-  const Kernel kernel = read_kernel(spec);
   Workers workers = start_workers(control);
+  const Kernel kernel = read_kernel(spec, workers);
   workers.begin_stage("Predicting", kernel.job(1, kernel.distinct_pairs()).flops);
   return to_r(view(kernel.times(read_matrix(v, kernel.cols), workers)));
 }
@@ -160,9 +147,9 @@ SEXP cpp_kernel_times(SEXP spec, SEXP v, SEXP control) {
 // Derivatives of sum(K a), in which each left point moves only its own row.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_kernel_slopes(SEXP spec, SEXP a, SEXP control) {
-  const Kernel kernel = read_kernel(spec);
-  const Input<double> coefficients = read_matrix(a, kernel.cols, 1);
   Workers workers = start_workers(control);
+  const Kernel kernel = read_kernel(spec, workers);
+  const Input<double> coefficients = read_matrix(a, kernel.cols, 1);
   const auto weights = [&](Rows, Rows right, View<double> out) {
     for (Index j = 0; j < out.cols; ++j) {
       std::fill_n(out.column(j), out.rows, coefficients(right[j], 0));
@@ -174,8 +161,8 @@ SEXP cpp_kernel_slopes(SEXP spec, SEXP a, SEXP control) {
 // Pivots in order, counted from 1, and the Cholesky factor of the kernel among them.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_choose_pivots(SEXP spec, SEXP importance, int count, double enough, SEXP control) {
-  const Kernel kernel = read_symmetric_kernel(spec);
   Workers workers = start_workers(control);
+  const Kernel kernel = read_symmetric_kernel(spec, workers);
   PivotedFactor pivoted(kernel, as_eigen(read_matrix(importance, kernel.rows, 1)).col(0),
                         std::clamp<Index>(count, 0, kernel.rows), workers);
   pivoted.grow(count, enough, workers);
@@ -201,7 +188,7 @@ SEXP cpp_choose_pivots(SEXP spec, SEXP importance, int count, double enough, SEX
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_coordinates(SEXP points) {
   const DensePoints dense = read_dense_points(points);
-  const Rcpp::NumericVector values = new_matrix(dense.x.rows, dense.dimension());
-  dense.write(0, writable(values));
+  const Rcpp::NumericVector values = new_matrix(dense.x.rows, dense.dimension);
+  dense.write({0, dense.x.rows}, 0, writable(values));
   return values;
 }

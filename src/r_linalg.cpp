@@ -1,6 +1,7 @@
 // The tuned dense algebra, for R code that must not depend on the speed of R's BLAS.
-#include <numeric>
 #include <random>
+#include <unordered_map>
+#include <utility>
 
 #include "linalg/cholesky.h"
 #include "r_bridge.h"
@@ -76,11 +77,15 @@ SEXP cpp_inverse_diagonal(SEXP packed, int size, SEXP control) {
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_private_sample(int n, int count) {
   require(count >= 0 && count <= n, "sizes do not match");
-  std::vector<int> rows(static_cast<std::size_t>(n));
-  std::iota(rows.begin(), rows.end(), 1);
+  std::unordered_map<int, int> moved;  // the places that no longer hold their own number
+  const auto at = [&](int place) -> int& {
+    return moved.try_emplace(place, place + 1).first->second;
+  };
+  Rcpp::IntegerVector rows(count);
   std::mt19937_64 random;
-  for (std::size_t i = 0; i < static_cast<std::size_t>(count); ++i) {
-    std::swap(rows[i], rows[i + random() % (rows.size() - i)]);
+  for (int i = 0; i < count; ++i) {
+    int& drawn = at(i + static_cast<int>(random() % static_cast<std::uint64_t>(n - i)));
+    rows[i] = std::exchange(drawn, int{at(i)});
   }
-  return Rcpp::IntegerVector(rows.begin(), rows.begin() + count);
+  return rows;
 }

@@ -10,13 +10,13 @@ using Rcpp::Named;
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_solve_dual(SEXP spec, SEXP noise, SEXP basis, SEXP y, bool may_iterate, bool may_factor,
                     double memory, SEXP control) {
-  const Kernel kernel = read_symmetric_kernel(spec);
+  Workers workers = start_workers(control);
+  const Kernel kernel = read_symmetric_kernel(spec, workers);
   const DualProblem problem{kernel, read_matrix(noise, kernel.rows, 1),
                             read_matrix(basis, kernel.rows), read_matrix(y, kernel.rows)};
   require(!problem.y.empty(), "there is nothing to fit");
   const DualOptions options{may_iterate, may_factor, Rf_asReal(field(control, "tolerance")),
                             Rf_asInteger(field(control, "max_iterations")), memory};
-  Workers workers = start_workers(control);
   const DualSolution solution = solve_dual(problem, options, workers);
   constexpr const char* kOutcomes[] = {"solved", "singular", "indefinite", "unconverged",
                                        "overflow"};
@@ -34,10 +34,10 @@ SEXP cpp_solve_dual(SEXP spec, SEXP noise, SEXP basis, SEXP y, bool may_iterate,
 // The packed Cholesky factor of K + diag(noise), or NULL if that is not positive definite.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_kernel_cholesky(SEXP spec, SEXP noise, SEXP control) {
-  const Kernel kernel = read_symmetric_kernel(spec);
+  Workers workers = start_workers(control);
+  const Kernel kernel = read_symmetric_kernel(spec, workers);
   const Rcpp::NumericVector packed = new_factor(kernel.rows);
   LowerMatrix<double> lower = read_factor(packed, kernel.rows);
-  Workers workers = start_workers(control);
   KernelSystem(kernel, read_matrix(noise, kernel.rows, 1)).write(lower, workers);
   return factor(lower, workers) ? SEXP{packed} : R_NilValue;
 }
@@ -54,15 +54,14 @@ SEXP cpp_primal_gram(SEXP points, SEXP extra, SEXP root_weights, SEXP control) {
 SEXP cpp_primal_times(SEXP points, SEXP coefficients, SEXP control) {
   const DensePoints features = read_dense_points(points);
   Workers workers = start_workers(control);
-  return to_r(
-      view(primal_times(features, read_matrix(coefficients, features.dimension()), workers)));
+  return to_r(view(primal_times(features, read_matrix(coefficients, features.dimension), workers)));
 }
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_nystrom_gram(SEXP spec, SEXP packed, int whitened, SEXP extra, SEXP root_weights,
                       SEXP control) {
-  const Kernel kernel = read_kernel(spec);
   Workers workers = start_workers(control);
+  const Kernel kernel = read_kernel(spec, workers);
   return to_r(view(nystrom_gram(kernel, read_factor(packed, kernel.cols), std::max(0, whitened),
                                 read_matrix(extra, kernel.rows),
                                 read_matrix(root_weights, kernel.rows, 1), workers)));
@@ -70,8 +69,8 @@ SEXP cpp_nystrom_gram(SEXP spec, SEXP packed, int whitened, SEXP extra, SEXP roo
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_whitened_summary(SEXP spec, SEXP packed, SEXP against, SEXP control) {
-  const Kernel kernel = read_kernel(spec);
   Workers workers = start_workers(control);
+  const Kernel kernel = read_kernel(spec, workers);
   return to_r(view(whitened_summary(kernel, read_factor(packed, kernel.cols),
                                     read_matrix(against, kernel.cols), workers)));
 }

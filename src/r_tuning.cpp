@@ -19,7 +19,8 @@ Tridiagonal read_tridiagonal(SEXP form) {
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_score(SEXP spec, double lambda, SEXP task, bool with_gradient, SEXP control) {
-  const Kernel kernel = read_symmetric_kernel(spec);
+  Workers workers = start_workers(control);
+  const Kernel kernel = read_symmetric_kernel(spec, workers);
   const Index n = kernel.rows;
   const auto select = Rcpp::as<std::string>(field(task, "select"));
   const TuningProblem problem{kernel,
@@ -32,7 +33,6 @@ SEXP cpp_score(SEXP spec, double lambda, SEXP task, bool with_gradient, SEXP con
                                                 : Criterion::held_out,
                               read_fold_starts(field(task, "fold_ends"), n),
                               read_matrix(field(task, "score_weights"), n, 1)};
-  Workers workers = start_workers(control);
   const Score result = score(problem, with_gradient, workers);
   return Rcpp::List::create(Named("value") = result.value, Named("lambda") = result.lambda_gradient,
                             Named("factors") = to_r(result.kernel_gradient));
@@ -42,15 +42,15 @@ SEXP cpp_score(SEXP spec, double lambda, SEXP task, bool with_gradient, SEXP con
 // `a` is a symmetric matrix or a kernel.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_tridiagonalize(SEXP a, SEXP scale, SEXP constraints, SEXP control) {
+  Workers workers = start_workers(control);
   const auto scales = as_eigen(read_matrix(scale, kAnySize, 1)).col(0).array().eval();
   const Index n = scales.size();
   const Input<double> basis = read_matrix(constraints, n);
   require(basis.cols <= n, "sizes do not match");
   const Rcpp::NumericVector reflectors = new_matrix(n, n);
   LowerMatrix<double> work(n);
-  Workers workers = start_workers(control);
   if (TYPEOF(a) == VECSXP) {
-    const Kernel kernel = read_symmetric_kernel(a);
+    const Kernel kernel = read_symmetric_kernel(a, workers);
     require(kernel.rows == n, "sizes do not match");
     const Vector none = Vector::Zero(n);
     KernelSystem(kernel, view(none)).write(work, workers);

@@ -64,4 +64,7 @@ double flops(Factors... factors) {
   return (static_cast<double>(factors) * ...);
 }
 
+// What a large product gets through while a matrix of this size is read from memory.
+inline double streaming_flops(Index rows, Index cols) { return flops(30, rows, cols); }
+
 }  // namespace kernridge

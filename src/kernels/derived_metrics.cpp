@@ -24,20 +24,26 @@ class FunctionMetric final : public Metric {
 
 }  // namespace
 
-std::unique_ptr<Metric> tanimoto_metric(std::unique_ptr<Metric> products, const double* left_norms,
-                                        const double* right_norms) {
+std::unique_ptr<Metric> tanimoto_metric(std::unique_ptr<Metric> products, Vector left_norms,
+                                        Vector right_norms) {
   const std::shared_ptr<Metric> inner = std::move(products);
-  const auto block = [=](Rows left, Rows right, View<double> out) {
+  const auto block = [inner, left_norms = std::move(left_norms),
+                      right_norms = std::move(right_norms)](Rows left, Rows right,
+                                                            View<double> out) {
     inner->block(left, right, out);
+    Eigen::ArrayXd norms(left.count);
+    for (Index i = 0; i < left.count; ++i) norms(i) = left_norms(left[i]);
     for (Index j = 0; j < right.count; ++j) {
-      double* values = out.column(j);
-      for (Index i = 0; i < left.count; ++i) {
-        const double either = left_norms[left[i]] + right_norms[right[j]] - values[i];
-        values[i] = either > 0 ? values[i] / either : 1;  // two rows of zeros are alike
+      auto values = as_eigen(out).col(j).array();
+      const double own = right_norms(right[j]);
+      if (own > 0) {
+        values /= norms + own - values;
+      } else {
+        values = (norms == 0).cast<double>();  // two rows of zeros are alike
       }
     }
   };
-  return std::make_unique<FunctionMetric>(block, inner->flops_per_pair() + 100, false);
+  return std::make_unique<FunctionMetric>(block, inner->flops_per_pair() + 40, false);
 }
 
 std::unique_ptr<Metric> table_metric(Input<double> table, double scale, const int* left_ids,

@@ -7,5 +7,5 @@
 template <class T>
 constexpr Algebra<T> kAlgebra{pair_rows<T>, solve_right<T>, matrix_vector<T>};
 
-constexpr Primitives kPrimitives{kName,         kAlgebra<float>, kAlgebra<double>,
-                                 apply_profile, pull_back,       recurrence_norms};
+constexpr Primitives kPrimitives{kName,    kAlgebra<float>, kAlgebra<double>, apply_profile,
+                                 add_gram, pull_back,       recurrence_norms};

@@ -47,6 +47,8 @@ struct Primitives {
   // values takes weight * profile(metric); slopes, unless empty, its derivative in the metric.
   void (*apply_profile)(const Profile& profile, Input<double> metric, double weight, Store store,
                         View<double> values, View<double> slopes);
+  // Adds a'a to the lower triangle of c, and may spoil the upper. The rows of a fill whole packets.
+  void (*add_gram)(Input<double> a, View<double> c);
   // Adds the derivatives of sum(weights * pairing(a, b)) in a and in b.
   void (*pull_back)(Pairing pairing, Input<double> weights, Input<double> a, Input<double> b,
                     View<double> a_gradient, View<double> b_gradient);

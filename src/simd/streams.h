@@ -49,6 +49,36 @@ void matrix_vector(Input<T> a, T scale, const T* x, T* y, const T* u, T* v) {
   multiply_columns<kStreams, true, true>(a, 0, scale, x, y, u, v);
 }
 
+// The inner products of three columns with four, or as many as there are, from i and j on.
+inline void add_column_products(Input<double> a, Index i, Index j, View<double> c) {
+  const double *left[3], *right[4];
+  for (Index p = 0; p < 3; ++p) left[p] = a.column(std::min(i + p, a.cols - 1));
+  for (Index q = 0; q < 4; ++q) right[q] = a.column(std::min(j + q, a.cols - 1));
+  Doubles sums[4][3] = {};
+  for (Index row = 0; row < a.rows; row += kLanes<double>) {
+    KERNRIDGE_UNROLL
+    for (Index q = 0; q < 4; ++q) {
+      KERNRIDGE_UNROLL
+      for (Index p = 0; p < 3; ++p) {
+        sums[q][p] += load<Doubles>(left[p] + row) * load<Doubles>(right[q] + row);
+      }
+    }
+  }
+  KERNRIDGE_UNROLL
+  for (Index q = 0; q < 4; ++q) {
+    KERNRIDGE_UNROLL
+    for (Index p = 0; p < 3; ++p) {
+      if (i + p < a.cols && j + q < a.cols) c(i + p, j + q) += total<double>(sums[q][p]);
+    }
+  }
+}
+
+inline void add_gram(Input<double> a, View<double> c) {
+  for (Index j = 0; j < a.cols; j += 4) {
+    for (Index i = j; i < a.cols; i += 3) add_column_products(a, i, j, c);
+  }
+}
+
 // One coordinate of the rows a and b, with the places that its derivatives are added to.
 struct Coordinate {
   const double *a, *b;

@@ -23,9 +23,11 @@ Matrix weighted_gram(Index features, Input<double> extra, Input<double> root_wei
 
 Matrix primal_gram(const DensePoints& features, Input<double> extra, Input<double> root_weights,
                    Workers& workers) {
-  const Job filling{0, flops(40, extra.rows, features.dimension())};
-  return weighted_gram(features.dimension(), extra, root_weights, filling, workers,
-                       [&](Index first, View<double> strip) { features.write(first, strip); });
+  const Job filling{0, streaming_flops(extra.rows, features.dimension)};
+  return weighted_gram(features.dimension, extra, root_weights, filling, workers,
+                       [&](Index first, View<double> strip) {
+                         features.write({first, strip.rows}, 0, strip);
+                       });
 }
 
 Matrix primal_times(const DensePoints& features, Input<double> coefficients, Workers& workers) {
@@ -33,8 +35,8 @@ Matrix primal_times(const DensePoints& features, Input<double> coefficients, Wor
   Matrix values(strips.total, coefficients.cols);
   const double cost = flops(strips.total, coefficients.rows, 40 + 2 * coefficients.cols);
   workers.run({strips.count(), cost}, [&](Index s) {
-    Matrix strip(strips.size(s), features.dimension());
-    features.write(strips.start(s), view(strip));
+    Matrix strip(strips.size(s), features.dimension);
+    features.write({strips.start(s), strips.size(s)}, 0, view(strip));
     multiply(view(values).row_range(strips.start(s), strip.rows()), view(strip), coefficients, 1,
              Store::overwrite);
   });
