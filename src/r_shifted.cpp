@@ -9,10 +9,10 @@ using Handle = Rcpp::XPtr<ShiftedDual>;
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_new_shifted(SEXP spec, SEXP noise, SEXP basis, SEXP y, SEXP control) {
-  const Kernel kernel = read_symmetric_kernel(spec);
+  Workers workers = start_workers(control);
+  const Kernel kernel = read_symmetric_kernel(spec, workers);
   const DualProblem problem{kernel, read_matrix(noise, kernel.rows, 1),
                             read_matrix(basis, kernel.rows), read_matrix(y, kernel.rows)};
-  Workers workers = start_workers(control);
   return Handle(new ShiftedDual(problem, workers));
 }
 
