@@ -29,15 +29,15 @@
 #' `fitted()` is `predict(type = "response")`. `deviance()` is twice the weighted log loss,
 #' `hatvalues()` sums to the effective degrees of freedom, and `df.residual()` is what they leave of
 #' n for each class but one. `logLik()` is the Laplace approximation to the marginal likelihood, or
-#' at `lambda = 0` the likelihood, as for [glm()]. `coef()` has a column for each latent function.
-#' `vcov()` and `confint()` are for the fixed terms with two classes. There is no `sigma()`.
+#' at `lambda = 0` the likelihood, as for [glm()]. [coef()][coef.kernridge] has a column for each
+#' latent function. `vcov()` and `confint()` are for the fixed terms with two classes. There is no
+#' `sigma()`.
 #'
 #' @param object,model A classifier from [kernridge()].
 #' @param type A string. For `residuals()`, `"response"` is the class indicators less the fitted
 #'   probabilities, and `"loo"` and `"cv"` use held-out probabilities instead. `"deviance"` and
-#'   `"pearson"` are as for [glm()]; with more than two classes, the first has no sign. For
-#'   `coef()`, see [coef.kernridge()].
-#' @inheritParams coef.kernridge
+#'   `"pearson"` are as for [glm()]; with more than two classes, the first has no sign.
+#' @param ... Must be empty.
 #' @return A vector for two classes, and otherwise mostly a matrix with a column for each class.
 #' @seealso [predict.kernridge_classifier()], [summary.kernridge_classifier()]
 #' @examples
@@ -132,108 +132,4 @@ marginal_log_likelihood <- function(fit, state, run) {
   latents <- length(fit$classes) - 1L
   flat <- sum(log(sqrt(2 * pi) * abs(diag(map$rotation[map$kept, , drop = FALSE]))))
   latents * flat - fit$model$penalised_loss - posterior$log_ratio / 2
-}
-
-#' @rdname kernridge_classifier
-#' @export
-coef.kernridge_classifier <- function(object, type = c("dual", "primal", "fixed"), ...) {
-  check_no_dots(...)
-  type <- check_choice(type, c("dual", "primal", "fixed"))
-  values <- with_fit(object, function(state, run) {
-    switch(
-      type,
-      dual = class_dual_coefficients(object),
-      primal = primal_coefficients(object, state, run),
-      fixed = fixed_coefficients(object, state)
-    )
-  })
-  present_rows(values, list(row_names = rownames(values)), if (ncol(values) > 1L) object$classes)
-}
-
-# At the minimum, lambda a = w (y - p).
-class_dual_coefficients <- function(fit) {
-  if (fit$solver == "nystrom") {
-    return(fit$model$coefficients)
-  }
-  if (fit$lambda == 0) {
-    abort(c(
-      "A classifier has no unique dual coefficients at {.code lambda = 0}.",
-      i = "Use {.code type = \"primal\"}."
-    ))
-  }
-  errors <- class_indicators(fit$observed, fit$classes) - link_probabilities(fit$fitted)
-  a <- (fit$weights %||% 1) * on_scale(errors, "link", fit) / fit$lambda
-  `rownames<-`(a, fit$design$row_names)
-}
-
-#' @rdname kernridge_classifier
-#' @export
-vcov.kernridge_classifier <- function(object, ...) {
-  check_no_dots(...)
-  if (length(check_fit(object)$classes) > 2L) {
-    abort(c(
-      "The covariance of the fixed terms needs two classes.",
-      i = "Use {.code predict(se.fit = TRUE)} for the uncertainty of the probabilities."
-    ))
-  }
-  with_fit(object, function(state, run) {
-    posterior <- classifier_posterior(object, state, run)
-    rows <- fixed_functionals(object, state)
-    own <- if (object$model$form == "primal") {
-      rows$features
-    } else {
-      matrix(0, nrow(rows$basis), posterior$features$count)
-    }
-    loadings <- whiten(cbind(own, rows$basis), posterior$hessian$factors[[1L]], run)
-    loadings[rows$aliased, ] <- NA
-    tcrossprod(`rownames<-`(loadings, rows$names))
-  })
-}
-
-#' @rdname kernridge_classifier
-#' @export
-confint.kernridge_classifier <- function(object, parm = NULL, level = 0.95, ...) {
-  check_no_dots(...)
-  check_number(level, 0, 1, exclusive = TRUE)
-  errors <- sqrt(diag(stats::vcov(object)))
-  tails <- (1 + c(-level, level)) / 2
-  limits <- stats::coef(object, type = "fixed") + outer(errors, stats::qnorm(tails))
-  colnames(limits) <- paste(format(100 * tails, trim = TRUE, digits = 3), "%")
-  chosen <- stats::setNames(seq_along(errors), names(errors))[parm %||% TRUE]
-  if (anyNA(chosen)) {
-    abort("{.arg parm} must be among the fixed terms: {.field {names(errors)}}.")
-  }
-  limits[chosen, , drop = FALSE]
-}
-
-#' @export
-print.kernridge_classifier <- function(x, ...) {
-  scores <- class_scores(check_fit(x)$fitted, x)
-  training <- paste("training", describe_scores(scores[["accuracy"]], scores[["log_loss"]]))
-  cat(describe_classifier(x), describe_line("Fit", training), sep = "\n")
-  invisible(x)
-}
-
-describe_classifier <- function(fit) {
-  classes <- paste0(length(fit$classes), " classes: ", shorten(toString(fit$classes), 120L))
-  in_class_terms(describe_fit(fit, paste("Kernel logistic regression,", classes)))
-}
-
-in_class_terms <- function(text) {
-  sub(
-    "by leave-one-out error",
-    "by leave-one-out loss",
-    sub("by REML", "by marginal likelihood", text)
-  )
-}
-
-# Weighted means over the training rows.
-class_scores <- function(link, fit) {
-  weights <- fit$weights %||% rep(1, nrow(link))
-  right <- as.integer(likeliest_classes(link, fit)) == as.integer(fit$observed)
-  c(accuracy = sum(weights * right), log_loss = sum(row_losses(link, fit))) / sum(weights)
-}
-
-describe_scores <- function(accuracy, log_loss) {
-  sprintf("accuracy %.1f%%, log loss %s", 100 * accuracy, signif(log_loss, 4))
 }

@@ -78,42 +78,41 @@ link_covariance <- function(fit, state, rows, contrasts, run) {
   if (several) {
     contrasts <- lapply(contrasts, `-`, Reduce(`+`, contrasts) / length(contrasts))
   }
-  combined <- combine_design(features, rows, do.call(cbind, contrasts), run)
-  designs <- lapply(row_runs(nrow(combined), ncol(contrasts[[1L]])), function(index) {
-    combined[index, , drop = FALSE]
-  })
+  anchors <- if (features$form != "primal") plan_points(rows$plan, features$centers)
+  sums <- reduce_rows(rows, contrasts, features, anchors, run)
+  known <- if (is.null(anchors)) sums$cross else whiten(sums$cross, features$factor, run)
+  by_latent <- function(x) {
+    lapply(row_runs(nrow(x), ncol(contrasts[[1L]])), function(index) x[index, , drop = FALSE])
+  }
+  designs <- by_latent(cbind(known, sums$basis))
   loadings <- if (hessian$coupled) {
     whiten(do.call(cbind, if (several) designs[-1L] else designs), hessian$factors[[1L]], run)
   } else {
     do.call(cbind, Map(whiten, designs, hessian$factors, list(run)))
   }
   covariance <- tcross(loadings, loadings, run)
-  if (features$form == "primal") {
+  if (is.null(anchors)) {
     return(covariance)
   }
-  spec <- own_spec(rows$plan, rows$x)
-  prior <- lapply(contrasts, function(own) cross(own, cpp_kernel_times(spec, own, run), run))
-  known <- do.call(
-    cbind,
-    lapply(designs, function(own) own[, seq_len(features$count), drop = FALSE])
-  )
-  outside <- Reduce(`+`, prior) - tcross(known, known, run)
+  known <- do.call(cbind, by_latent(known))
+  outside <- sums$prior - tcross(known, known, run)
   spanned <- diag(outside) <= 1e-10 * row_squares(known)
   covariance + times_signal(outside * outer(!spanned, !spanned), 1 / fit$lambda)
 }
 
-# t(contrasts) %*% design_rows(), without the design.
-combine_design <- function(features, rows, contrasts, run) {
-  own <- if (features$form == "primal") {
-    t(feature_products(rows$plan, rows, features, run)$cross(contrasts))
-  } else {
-    whiten(
-      t(center_products(rows$plan, rows, features, run)$cross(contrasts)),
-      features$factor,
-      run
-    )
+# The covariance of the log odds on rows with these primal `features` and `basis`.
+fixed_odds_covariance <- function(fit, state, features, basis, run) {
+  if (length(fit$classes) > 2L) {
+    abort(c(
+      "The covariance of the fixed terms needs two classes.",
+      i = "Use {.code predict(se.fit = TRUE)} for the uncertainty of the probabilities."
+    ))
   }
-  cbind(own, crossprod(contrasts, rows$basis))
+  posterior <- classifier_posterior(fit, state, run)
+  if (fit$model$form != "primal") {
+    features <- matrix(0, nrow(basis), posterior$features$count)
+  }
+  tcrossprod(whiten(cbind(features, basis), posterior$hessian$factors[[1L]], run))
 }
 
 # Every training row's link from a fit without it ("loo") or its fold ("cv").

@@ -41,6 +41,9 @@ predict.kernridge_classifier <- function(
     abort("Standard errors and intervals need a {.arg type} of \"prob\", \"response\" or \"link\".")
   }
   check_newdata(object, newdata, fixed %||% diagonal, "predict()")
+  if (type == "gradient") {
+    return(predict_gradient(object, newdata, fixed))
+  }
   with_fit(object, function(state, run) {
     rows <- rows_for(object, state, newdata, fixed, diagonal)
     link <- if (is.null(newdata)) object$fitted else predict_rows(object, state, rows, run)
@@ -49,10 +52,6 @@ predict.kernridge_classifier <- function(
     }
     if (type == "class") {
       return(present_classes(likeliest_classes(link, object), rows))
-    }
-    if (type == "gradient") {
-      slopes <- row_gradients(object, state, newdata, fixed, run)
-      return(present_slices(probability_gradients(slopes, link, object), attr(slopes, "rows")))
     }
     if (request$uncertain) {
       covariances <- log_odds_covariances(object, state, rows, run)
@@ -148,29 +147,4 @@ uncertain_classes <- function(link, covariances, type, fit, rows, request) {
   }
   errors <- inner$errors * if (type == "link") 1 else stats::dlogis(inner$values)
   list(fit = result, se.fit = present_scale(errors, type, fit, rows), residual.scale = 1)
-}
-
-# From the link's `slopes` (rows by variables by latent functions) to a matrix for each class.
-class_gradients <- function(slopes, link) {
-  probabilities <- link_probabilities(link)
-  size <- prod(dim(slopes)[1:2])
-  slices <- lapply(seq_len(ncol(link)), function(k) {
-    array(slopes[(k - 1) * size + seq_len(size)], dim(slopes)[1:2], dimnames(slopes)[1:2])
-  })
-  if (ncol(link) == 1L) {
-    second <- slices[[1L]] * probabilities[, 1L] * probabilities[, 2L]
-    return(list(-second, second))
-  }
-  average <- Reduce(`+`, lapply(seq_along(slices), function(k) probabilities[, k] * slices[[k]]))
-  lapply(seq_along(slices), function(k) probabilities[, k] * (slices[[k]] - average))
-}
-
-# A matrix for each column of the "response".
-probability_gradients <- function(slopes, link, fit) {
-  slices <- class_gradients(slopes, link)
-  if (length(slices) == 2L) {
-    return(slices[2L])
-  }
-  all <- lapply(stats::setNames(nm = levels(fit$observed)), function(level) 0 * slices[[1L]])
-  replace(all, match(fit$classes, names(all)), slices)
 }

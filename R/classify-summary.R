@@ -33,34 +33,18 @@ summary.kernridge_classifier <- function(
   ...
 ) {
   check_no_dots(...)
-  check_number(level, 0, 1, exclusive = TRUE)
-  check_flag(effects)
-  classes <- choose_classes(check_fit(object), responses)
-  hidden <- is.null(responses) && effects && length(classes) > max_summary_responses
-  link <- held_out_link(object, "loo")
-  scores <- c(class_scores(object$fitted, object), class_scores(link, object))
-  result <- c(
-    list(description = describe_classifier(object), level = level),
-    list(search = in_class_terms(describe_search(object)), edf = sum(class_leverage(object))),
-    stats::setNames(as.list(scores), c("accuracy", "log.loss", "loo.accuracy", "loo.log.loss")),
-    list(confusion = confusion_table(link, object), classes = object$classes),
-    list(fixed = if (length(object$classes) == 2L) class_fixed_table(object, level))
-  )
-  if (effects) {
-    shown <- if (hidden) classes[seq_len(max_summary_responses)] else classes
-    result <- c(
-      result,
-      with_fit(object, function(state, run) {
-        summarise_class_effects(object, state, shown, level, run)
-      })
+  result <- new_summary(object, level, responses, effects, function(state, outputs, run) {
+    link <- held_out_link(object, "loo")
+    scores <- c(class_scores(object$fitted, object), class_scores(link, object))
+    c(
+      stats::setNames(scores, c("accuracy", "log.loss", "loo.accuracy", "loo.log.loss")),
+      list(
+        edf = sum(class_leverage(object)),
+        confusion = confusion_table(link, object),
+        fixed = if (length(object$classes) == 2L) class_fixed_table(object, level)
+      )
     )
-  }
-  if (hidden) {
-    result$notes <- c(
-      result$notes,
-      "Effects are for the first classes; `responses` chooses others."
-    )
-  }
+  })
   structure(result, class = "summary.kernridge_classifier")
 }
 
@@ -70,38 +54,7 @@ confusion_table <- function(link, fit) {
 }
 
 class_fixed_table <- function(fit, level) {
-  estimate <- stats::coef(fit, type = "fixed")
-  if (length(estimate) > 0L) {
-    errors <- sqrt(diag(stats::vcov(fit)))
-    add_normal_inference(data.frame(term = names(estimate), estimate, std.error = errors), level)
-  }
-}
-
-# One column, whatever the number of classes.
-class_relevance <- function(fit) {
-  each <- kernel_relevance(fit)
-  if (!is.null(each)) matrix(sqrt(row_squares(each)), dimnames = list(rownames(each), NULL))
-}
-
-summarise_class_effects <- function(fit, state, classes, level, run) {
-  relevance <- class_relevance(fit)
-  if (is.null(relevance)) {
-    return(list(
-      notes = "Relevance and effects need predictors, and few enough to compare quickly."
-    ))
-  }
-  known <- choose_variables(fit, state, NULL)
-  count <- if (nrow(known) > max_summary_variables) leading_variables else nrow(known)
-  variables <- most_relevant(fit, known, count)
-  effects <- plan_effects(fit, variables, strict = FALSE)
-  rows <- averaging_rows(fit, state, affordable_rows(fit, state, effects, ncol(fit$fitted)))
-  result <- estimate_class_effects(fit, state, rows, effects, classes, level, run)
-  notes <- c(
-    describe_leading(count, nrow(known)),
-    describe_sample(fit, rows$n, "Effects are"),
-    result$notes
-  )
-  list(relevance = named_column(relevance), effects = result$table, notes = notes)
+  with_fit(fit, function(state, run) fixed_table(fit, state, 1L, level, run))
 }
 
 #' @rdname summary.kernridge_classifier
@@ -119,20 +72,12 @@ print.summary.kernridge_classifier <- function(x, digits = 4L, ...) {
   )
   print(x$confusion, digits = digits)
   print_estimates(x$fixed, "Unpenalised terms, in log odds", x, 1L, digits)
-  if (length(x$relevance) > 0L) {
-    lines <- describe_relevance(as.matrix(x$relevance), 1L, digits)
-    cat("", "Relevance, in the link's units:", lines[-1L], sep = "\n")
-  }
-  x$responses <- unique(x$effects$response) %||% x$classes[[2L]]
+  print_relevance(x$relevance, "link", 1L, digits)
   for (j in seq_along(x$responses)) {
     title <- paste("Average effects on the probability of", x$responses[[j]])
     print_estimates(x$effects, title, x, j, digits)
   }
-  if (length(x$notes) > 0L) {
-    cat("", strwrap(x$notes, exdent = 2L), sep = "\n")
-  }
-  x$responses <- NULL
-  invisible(x)
+  print_notes(x)
 }
 
 #' @rdname summary.kernridge_classifier
@@ -146,8 +91,7 @@ simulate.kernridge_classifier <- function(
   ...
 ) {
   check_no_dots(...)
-  check_number(nsim, 1, .Machine$integer.max, whole = TRUE)
-  check_number(seed, -.Machine$integer.max, .Machine$integer.max, allow_null = TRUE)
+  check_draws(nsim, seed)
   probabilities <- stats::predict(object, newdata, "prob", fixed = fixed)
   n <- nrow(probabilities)
   thresholds <- probabilities %*%
@@ -156,7 +100,18 @@ simulate.kernridge_classifier <- function(
     draws <- lapply(seq_len(nsim), function(draw) {
       as_classes(1L + as.integer(rowSums(stats::runif(n) > thresholds)), object)
     })
-    result <- new_data_frame(stats::setNames(draws, paste0("sim_", seq_len(nsim))), n)
-    `rownames<-`(result, if (n > 0L) make.unique(rownames(probabilities)))
+    draws_frame(draws, rownames(probabilities))
   })
+}
+
+# Weighted means over the training rows.
+class_scores <- function(link, fit) {
+  weights <- fit$weights %||% rep(1, nrow(link))
+  right <- as.integer(likeliest_classes(link, fit)) == as.integer(fit$observed)
+  total <- sum(weights)
+  list(accuracy = sum(weights * right) / total, log_loss = sum(row_losses(link, fit)) / total)
+}
+
+describe_scores <- function(accuracy, log_loss) {
+  sprintf("accuracy %.1f%%, log loss %s", 100 * accuracy, signif(log_loss, 4))
 }

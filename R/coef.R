@@ -13,8 +13,9 @@
 #'   is all.
 #' @param level A number between 0 and 1: the intervals' coverage.
 #' @param ... Must be empty.
-#' @return `coef()` gives a named vector, or a matrix with a column for each response. `vcov()` and
-#'   `confint()` give matrices for the fixed terms, with a third dimension for several responses.
+#' @return `coef()` gives a named vector, or a matrix with a column for each response or class.
+#'   `vcov()` and `confint()` give matrices for the fixed terms, with a third dimension for several
+#'   responses. They need a classifier to have two classes.
 #' @examples
 #' fit <- kernridge(mpg ~ wt + hp, mtcars, kernel = kernel_rbf(), fixed = ~am)
 #' coef(fit, type = "fixed")
@@ -34,7 +35,8 @@ coef.kernridge <- function(object, type = c("dual", "primal", "fixed"), ...) {
       fixed = fixed_coefficients(object, state)
     )
   })
-  present_responses(values, object, list(row_names = rownames(values)))
+  columns <- if (ncol(values) > 1L) output_names(object)
+  present_rows(values, list(row_names = rownames(values)), columns)
 }
 
 #' @rdname coef.kernridge
@@ -64,7 +66,7 @@ confint.kernridge <- function(object, parm = NULL, level = 0.95, ...) {
       abort("{.arg parm} must be among the fixed terms: {.field {names}}.")
     }
     tails <- c(1 - level, 1 + level) / 2
-    df <- interval_df(object, noise_summary(object, state, run))
+    df <- output_df(object, state, seq_len(ncol(estimates)), run)
     for_each_response(object, function(j) {
       errors <- fixed_errors(object, state, j, run) * object$units$spread[[j]]
       limits <- estimates[, j] + outer(errors, stats::qt(tails, df[[j]]))
@@ -82,10 +84,29 @@ dual_coefficients <- function(fit, state, run) {
     return(in_response_units(model$coefficients, fit))
   }
   check_has_rows(fit, "coef(type = \"dual\") of a primal fit")
-  a <- if (model$form == "dual") model$coefficients else dual_from_features(fit, state, run)
+  a <- if (is_classifier(fit)) {
+    dual_from_probabilities(fit)
+  } else if (model$form == "dual") {
+    model$coefficients
+  } else {
+    dual_from_features(fit, state, run)
+  }
   a <- in_response_units(for_all_rows(a, fit), fit)
   rownames(a) <- fit$design$row_names
   a
+}
+
+# At the minimum, lambda a = w (y - p).
+dual_from_probabilities <- function(fit) {
+  if (fit$lambda == 0) {
+    abort(c(
+      "A classifier has no unique dual coefficients at {.code lambda = 0}.",
+      i = "Use {.code type = \"primal\"}."
+    ))
+  }
+  errors <- class_indicators(fit$observed, fit$classes) - link_probabilities(fit$fitted)
+  a <- (fit$weights %||% 1) * on_scale(errors, "link", fit) / fit$lambda
+  a[is_counted(fit), , drop = FALSE]
 }
 
 # a = W r / lambda, where the residuals r are more than rounding. Otherwise, the a of least
@@ -144,9 +165,13 @@ fixed_covariance <- function(fit, state, response, run, sizes = 1) {
   rows <- fixed_functionals(fit, state)
   rows$basis <- rows$basis / sizes
   rows$features <- rows$features / sizes
-  own <- posterior(fit, state, response, run)
-  features <- rows$features[, seq_len(nrow(own$model$coefficients)), drop = FALSE]
-  values <- assemble_covariance(own, posterior_loadings(own, features, rows$basis, run), NULL, run)
+  values <- if (is_classifier(fit)) {
+    fixed_odds_covariance(fit, state, rows$features, rows$basis, run)
+  } else {
+    own <- posterior(fit, state, response, run)
+    features <- rows$features[, seq_len(nrow(own$model$coefficients)), drop = FALSE]
+    assemble_covariance(own, posterior_loadings(own, features, rows$basis, run), NULL, run)
+  }
   values[rows$aliased, ] <- values[, rows$aliased] <- NA
   dimnames(values) <- list(rows$names, rows$names)
   values
@@ -156,64 +181,4 @@ fixed_covariance <- function(fit, state, response, run, sizes = 1) {
 fixed_errors <- function(fit, state, response, run) {
   sizes <- pmax(rowSums(abs(fixed_functionals(fit, state)$basis)), .Machine$double.xmin)
   sizes * sqrt(diag(fixed_covariance(fit, state, response, run, sizes)))
-}
-
-primal_coefficients <- function(fit, state, run) {
-  plan <- state$plan
-  if (is.infinite(feature_count(plan))) {
-    abort(c(
-      "{.code {format(fit$kernel)}} has no finite set of features, so no primal coefficients.",
-      i = "Use {.code type = \"dual\"}, or {.fn summary} for average effects."
-    ))
-  }
-  x <- fit$model$features$centers %||% state$problem$x
-  beta <- if (fit$model$form == "primal") {
-    fit$model$coefficients
-  } else {
-    features_times(plan, x, fit$model$coefficients, run)
-  }
-  beta <- in_response_units(beta, fit)
-  rownames(beta) <- colnames(plan_features(plan, state$problem$x[1L, , drop = FALSE]))
-  fixed <- fixed_coefficients(fit, state)
-  linear <- vapply(plan$leaves, function(leaf) leaf$type == "linear", NA)
-  if (all(linear) && length(plan$terms) == length(linear)) {
-    own_units(beta, fixed, plan)
-  } else {
-    rbind(fixed, beta)
-  }
-}
-
-# Phi' a, in chunks, because sparse rows become dense features.
-features_times <- function(plan, x, a, run) {
-  rows <- list(x = x, y = a, n = nrow(x))
-  stream_rows(rows, chunk_size(feature_count(plan), run), function(chunk) {
-    cross(plan_features(plan, chunk$x), chunk$y, run)
-  })
-}
-
-# Slopes of a sum of linear kernels in the columns' own units. Constants join the intercept.
-own_units <- function(beta, fixed, plan) {
-  roots <- sqrt(term_weights(plan))
-  slopes <- NULL
-  constant <- 0
-  for (l in seq_along(plan$leaves)) {
-    input <- plan$inputs[[l]]
-    offset <- plan$leaves[[l]]$offset
-    own <- roots[[l]] * beta[seq_along(input$columns), , drop = FALSE] * input$multiplier
-    if (offset > 0) {
-      constant <- constant + roots[[l]] * sqrt(offset) * beta[nrow(own) + 1L, ]
-    }
-    constant <- constant - colSums(own * input$center)
-    beta <- beta[seq_len(nrow(beta)) > nrow(own) + (offset > 0), , drop = FALSE]
-    slopes <- rbind(slopes, own)
-  }
-  if (length(plan$leaves) > 1L) {
-    slopes <- rowsum(slopes, rownames(slopes), reorder = FALSE)
-  }
-  if (plan$intercept) {
-    fixed[1L, ] <- fixed[1L, ] + constant
-  } else if (any(vapply(plan$leaves, has_constant, NA))) {
-    fixed <- rbind("(Intercept)" = constant, fixed)
-  }
-  rbind(fixed, slopes)
 }

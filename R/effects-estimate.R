@@ -1,113 +1,110 @@
-# Each effect is a linear combination of predictions on copies of the rows, so its variance is the
-# posterior's for that combination.
+# Each effect is a weighted sum over copies of the rows (see effects-sums.R).
 
-# Returns the `table`, and `notes` on what it leaves out.
-estimate_effects <- function(fit, state, rows, effects, responses, level, run) {
-  slopes <- mean_slopes(fit, state, rows, effects, responses, run)
-  results <- Map(
-    function(effect, slope) {
-      estimate <- function() estimate_effect(fit, state, rows, effect, slope, responses, run)
-      if (effect$strict) estimate() else tryCatch(estimate(), kernridge_error = identity)
-    },
-    effects,
-    slopes
-  )
-  failed <- vapply(results, inherits, NA, "error")
-  notes <- vapply(
-    which(failed),
-    function(i) {
-      reason <- sub("\n.*", "", conditionMessage(results[[i]]))
-      paste0("The effect of ", effects[[i]]$variable$name, " is left out. ", reason)
-    },
-    ""
-  )
+# Returns the `table` for the `variables`, and `notes` on what it leaves out. `request` has the
+# `outputs`, the `level`, any `rows` to average over, and `strict`: whether an effect that can't be
+# had is an error.
+estimate_effects <- function(fit, state, variables, request, run) {
+  outputs <- request$outputs
+  effects <- plan_effects(fit, variables, request$strict)
+  rows <- request$rows %||% averaging_rows(fit, state, affordable_rows(fit, state, effects))
+  plain <- plain_slopes(fit, state, rows, effects, outputs, run)
+  results <- lapply(seq_along(effects), function(i) {
+    estimate <- function() estimate_effect(fit, state, rows, effects[[i]], plain[[i]], outputs, run)
+    if (request$strict) estimate() else tryCatch(estimate(), kernridge_error = conditionMessage)
+  })
+  failed <- vapply(results, is.character, NA)
+  reasons <- sub("\n.*", "", unlist(results[failed]))
   table <- do.call(rbind, c(list(effect_table()), results[!failed]))
-  table <- table[order(match(table$response, responses)), ]
-  table <- add_inference(table, fit, state, level, run)
-  list(table = structure(table, rows = rows$n), notes = notes)
+  table <- add_inference(table[order(match(table$response, outputs)), ], fit, state, request, run)
+  list(
+    table = structure(table, rows = rows$n),
+    notes = c(
+      if (is.null(request$rows)) describe_sample(fit, rows$n, "Effects are"),
+      sprintf("The effect of %s is left out. %s", variables$name[failed], reasons)
+    )
+  )
 }
 
-effect_table <- function(
-  response = integer(),
-  term = character(),
-  contrast = character(),
-  estimate = double(),
-  error = double()
-) {
-  data.frame(response, term, contrast, estimate, std.error = error, row.names = NULL)
+effect_table <- function(outputs = integer(), term = "", contrasts = character(), sums = NULL) {
+  count <- length(outputs) * length(contrasts)
+  columns <- list(
+    response = rep(outputs, each = length(contrasts)),
+    term = rep(term, count),
+    contrast = rep(contrasts, length(outputs)),
+    estimate = as.double(sums$estimate),
+    std.error = as.double(sums$error)
+  )
+  new_data_frame(columns, count)
 }
 
-# Adds tests and intervals to a table whose first column numbers the response.
-add_inference <- function(table, fit, state, level, run) {
-  responses <- unique(table$response)
-  df <- interval_df(fit, noise_summary(fit, state, run, responses))
-  df <- unname(df[match(table$response, responses)])
-  margin <- table$std.error * stats::qt((1 + level) / 2, df)
+# Adds tests and intervals to a table whose `response` column numbers the request's outputs.
+add_inference <- function(table, fit, state, request, run) {
+  outputs <- request$outputs
+  df <- output_df(fit, state, outputs, run)[match(table$response, outputs)]
+  margin <- table$std.error * stats::qt((1 + request$level) / 2, df)
   table$statistic <- table$estimate / table$std.error
   table$p.value <- 2 * stats::pt(-abs(table$statistic), df)
   table$conf.low <- table$estimate - margin
   table$conf.high <- table$estimate + margin
-  table$response <- if (length(fit$lambda) > 1L) fit$blueprint$response[table$response]
+  obvious <- ncol(fit$fitted) == 1L && identical(outputs, choose_outputs(fit, NULL))
+  table$response <- if (!obvious) output_names(fit)[table$response]
   rownames(table) <- NULL
   table
 }
 
-# For each effect that is the derivative in an untransformed variable, its mean for each response.
-# One pass over the kernel gives them all.
-mean_slopes <- function(fit, state, rows, effects, responses, run) {
+# The effects that are derivatives in untransformed variables share their passes over the kernel.
+# Gives each its `estimate` and, where that is as easy, its `error`.
+plain_slopes <- function(fit, state, rows, effects, outputs, run) {
   slopes <- vector("list", length(effects))
   columns <- vapply(effects, function(e) if (is.null(e$levels)) e$variable$direct else NA_real_, 0)
   plain <- !is.na(columns) & !is_rough(state$plan, columns)
   if (any(plain)) {
-    variables <- do.call(rbind, lapply(effects[plain], `[[`, "variable"))
-    means <- colSums(variable_gradients(fit, state, rows, variables, responses, run) * rows$shares)
-    slopes[plain] <- asplit(means, 1L)
+    all <- if (is_radial(fit, state)) {
+      radial_slopes(fit, state, rows, columns[plain], outputs, run)
+    } else {
+      variables <- do.call(rbind, lapply(effects[plain], `[[`, "variable"))
+      list(estimate = mean_gradients(fit, state, rows, variables, outputs, run))
+    }
+    slopes[plain] <- lapply(seq_len(sum(plain)), function(i) lapply(all, function(x) x[i, ]))
   }
   slopes
 }
 
-estimate_effect <- function(fit, state, rows, effect, slope, responses, run) {
+# A matrix of variables by outputs.
+mean_gradients <- function(fit, state, rows, variables, outputs, run) {
+  slices <- output_gradients(fit, state, rows, variables, outputs, run)
+  do.call(cbind, lapply(slices, function(slice) colSums(slice * rows$shares)))
+}
+
+estimate_effect <- function(fit, state, rows, effect, known, outputs, run) {
   variable <- effect$variable
   levels <- effect$levels
   if (is.null(levels)) {
-    return(estimate_slope(fit, state, rows, variable, slope, responses, run))
+    if (is.null(known$error)) {
+      known <- estimate_slope(fit, state, rows, variable, known$estimate, outputs, run)
+    }
+    return(effect_table(outputs, variable$name, "slope", known))
   }
   if (effect$count == 0L) {
     abort("It has {length(levels)} level{?s}.")
   }
-  at_level <- function(i) {
-    moved <- rows_with(fit, state, set_variable(rows$values, variable, levels[i]))
-    c(moved, list(mean = weighted_sums(fit, state, moved, rows$shares, responses, run)))
-  }
+  at_level <- function(i) rows_with(fit, state, set_variable(rows$values, variable, levels[i]))
   first <- at_level(1L)
+  change <- function(i) stack_parts(list(at_level(i + 1L), first), c(rows$shares, -rows$shares))
   labels <- level_labels(levels)
-  do.call(
-    rbind,
-    lapply(seq_along(levels)[-1L], function(i) {
-      other <- at_level(i)
-      errors <- difference_errors(fit, state, other, first, rows$shares, responses, run)
-      contrast <- paste(labels[[i]], "-", labels[[1L]])
-      effect_table(responses, variable$name, contrast, other$mean - first$mean, errors)
-    })
-  )
+  sums <- estimate_sums(fit, state, effect$count, change, outputs, run)
+  effect_table(outputs, variable$name, paste(labels[-1L], "-", labels[[1L]]), sums)
 }
 
-estimate_slope <- function(fit, state, rows, variable, slope, responses, run) {
+estimate_slope <- function(fit, state, rows, variable, estimate, outputs, run) {
   ends <- slope_ends(fit, state, rows, variable)
-  if (ends$rough) {
-    slope <- weighted_sums(fit, state, ends$upper, ends$shares, responses, run) -
-      weighted_sums(fit, state, ends$lower, ends$shares, responses, run)
+  unit <- max(ends$shares) # without which the variance could overflow or vanish
+  both <- stack_parts(ends[c("upper", "lower")], c(ends$shares, -ends$shares) / unit)
+  slope <- lapply(estimate_sums(fit, state, 1L, function(i) both, outputs, run), `*`, unit)
+  if (!ends$rough) {
+    slope$estimate <- estimate %||% mean_gradients(fit, state, rows, variable, outputs, run)
   }
-  slope <- slope %||%
-    colSums(variable_gradients(fit, state, rows, variable, responses, run) * rows$shares)
-  errors <- difference_errors(fit, state, ends$upper, ends$lower, ends$shares, responses, run)
-  effect_table(responses, variable$name, "slope", c(slope), errors)
-}
-
-# The response's centre is left out: it cancels in any difference, and would only cost digits.
-weighted_sums <- function(fit, state, rows, shares, responses, run) {
-  fit$units$center <- 0
-  colSums(predict_rows(fit, state, rows, run)[, responses, drop = FALSE] * shares)
+  slope
 }
 
 level_labels <- function(levels) {
@@ -116,32 +113,4 @@ level_labels <- function(levels) {
   }
   short <- vapply(levels, format, "", digits = 4L, scientific = 6L)
   if (anyDuplicated(short)) as.character(levels) else short
-}
-
-# Encodes raw `values` afresh, as new rows.
-rows_with <- function(fit, state, values) {
-  blueprint <- fit$blueprint
-  rows <- suppressWarnings(
-    new_rows(fit, state, model_variables(blueprint, values), model_fixed(blueprint, values))
-  )
-  if (!is.null(rows$complete)) {
-    abort("The formula's terms have no value for some of the rows that this would compare.")
-  }
-  rows
-}
-
-# The standard errors of sum(shares * (f(upper) - f(lower))).
-difference_errors <- function(fit, state, upper, lower, shares, responses, run) {
-  both <- list(
-    x = rbind(upper$x, lower$x),
-    basis = rbind(upper$basis, lower$basis),
-    plan = state$plan
-  )
-  contrast <- matrix(c(shares, -shares))
-  vapply(responses, function(j) combination_errors(fit, state, both, contrast, j, run), 0)
-}
-
-combination_errors <- function(fit, state, rows, contrasts, response, run) {
-  variances <- diag(row_covariance(fit, state, rows, response, run, contrasts))
-  sqrt(pmax(0, variances)) * fit$units$spread[[response]]
 }

@@ -20,7 +20,9 @@ kernel_relevance <- function(fit, responses = seq_len(ncol(fit$model$coefficient
     if (!is.null(state$table) || count == 0L || (!swapped && 25 * cost > effects_budget)) {
       return(NULL)
     }
-    pairs <- row_pairs(fit, state, min(1000, max(50, floor(effects_budget / (2 * cost)))))
+    # Gradients vary less from row to row than swaps do, so fewer rows serve.
+    affordable <- floor(effects_budget / (cost * if (swapped) 2 else 8))
+    pairs <- row_pairs(fit, state, min(1000, max(50, affordable)))
     changes <- if (swapped) swapped_changes else linear_changes
     squares <- changes(fit, state, pairs, responses, run)
     spread <- rep_len(fit$units$spread, ncol(fit$model$coefficients))[responses]
@@ -88,24 +90,32 @@ linear_changes <- function(fit, state, pairs, responses, run) {
   squares
 }
 
-# The order of `variables`, each taking the relevance of the best predictor that reads it. Those
-# that only fixed terms read come last.
-by_relevance <- function(fit, variables, relevance) {
-  if (is.null(relevance)) {
-    return(seq_len(nrow(variables)))
-  }
-  shares <- rowSums(relevance / by_column(pmax(colSums(relevance), 1e-300), nrow(relevance)))
-  reads <- fit$blueprint$predictor_variables %||% fit$blueprint$predictors
-  order(match(variables$input, unlist(reads[order(-shares)])))
+# One column, whatever the number of classes.
+class_relevance <- function(fit) {
+  each <- kernel_relevance(fit)
+  if (!is.null(each)) matrix(sqrt(row_squares(each)), dimnames = list(rownames(each), NULL))
 }
 
-# At most `count` of the variables: those that matter most.
-most_relevant <- function(fit, variables, count, responses = NULL) {
+output_relevance <- function(fit, outputs) {
+  if (is_classifier(fit)) {
+    return(class_relevance(fit))
+  }
+  kernel_relevance(fit, outputs)
+}
+
+# At most `count` of the variables: those that matter most to the first few `outputs`. Each has the
+# relevance of the best predictor that reads it, and those that only fixed terms read come last.
+most_relevant <- function(fit, variables, count, outputs, relevance = NULL) {
   if (nrow(variables) <= count) {
     return(variables)
   }
-  responses <- responses %||% seq_len(min(ncol(fit$model$coefficients), max_summary_responses))
-  relevance <- kernel_relevance(fit, responses) %||%
-    abort("There are too many predictors to rank quickly. Name some in {.arg variables}.")
-  variables[by_relevance(fit, variables, relevance)[seq_len(count)], ]
+  predictors <- fit$blueprint$predictor_variables %||% fit$blueprint$predictors
+  if (length(predictors) > 0L) {
+    relevance <- relevance %||%
+      output_relevance(fit, utils::head(outputs, max_summary_responses)) %||%
+      abort("There are too many predictors to rank quickly. Name some in {.arg variables}.")
+    shares <- rowSums(relevance / by_column(pmax(colSums(relevance), 1e-300), nrow(relevance)))
+    variables <- variables[order(match(variables$input, unlist(predictors[order(-shares)]))), ]
+  }
+  variables[seq_len(count), ]
 }

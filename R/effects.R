@@ -47,28 +47,17 @@ average_effects <- function(
     abort("{.arg fit} must be a fit from {.fn kernridge}, not {describe_value(fit)}.")
   }
   check_number(level, 0, 1, exclusive = TRUE)
-  classifier <- inherits(check_fit(fit), "kernridge_classifier")
-  responses <- (if (classifier) choose_classes else choose_responses)(fit, responses)
-  estimate <- if (classifier) estimate_class_effects else estimate_effects
+  outputs <- choose_outputs(check_fit(fit), responses)
   if (is.null(newdata) && !is.null(fixed)) {
     abort("{.arg fixed} describes {.arg newdata}, which is missing.")
   }
   with_fit(fit, function(state, run) {
+    request <- list(outputs = outputs, level = level, strict = !is.null(variables))
     known <- choose_variables(fit, state, variables)
-    chosen <- if (is.null(variables)) most_relevant(fit, known, max_effect_variables) else known
-    effects <- plan_effects(fit, chosen, strict = !is.null(variables))
-    rows <- if (is.null(newdata)) {
-      averaging_rows(fit, state, affordable_rows(fit, state, effects, length(responses)))
-    } else {
-      with_shares(variable_rows(fit, state, newdata, fixed))
-    }
-    result <- estimate(fit, state, rows, effects, responses, level, run)
-    notes <- c(
-      describe_leading(nrow(chosen), nrow(known)),
-      if (is.null(newdata)) describe_sample(fit, rows$n, "Effects are"),
-      result$notes
-    )
-    for (note in notes) {
+    chosen <- if (request$strict) known else most_relevant(fit, known, max_effect_variables, outputs)
+    request$rows <- if (!is.null(newdata)) with_shares(variable_rows(fit, state, newdata, fixed))
+    result <- estimate_effects(fit, state, chosen, request, run)
+    for (note in c(describe_leading(nrow(chosen), nrow(known)), result$notes)) {
       inform("{note}", class = "kernridge_message_effects")
     }
     result$table
@@ -77,21 +66,9 @@ average_effects <- function(
 
 max_effect_variables <- 100L
 
-choose_responses <- function(fit, responses, arg = "responses") {
-  names <- fit$blueprint$response
-  if (is.null(responses)) {
-    return(seq_along(names))
-  }
-  chosen <- match(responses, if (is.numeric(responses)) seq_along(names) else names)
-  if (length(chosen) == 0L || anyNA(chosen)) {
-    abort("{.arg {arg}} must name or number the responses: {.field {utils::head(names, 10L)}}.")
-  }
-  unique(chosen)
-}
-
 choose_variables <- function(fit, state, names) {
   if (!is.null(state$table)) {
-    abort("A precomputed kernel has no predictors whose effects could be shown.")
+    abort("A precomputed kernel has no predictors whose effects or derivatives could be shown.")
   }
   variables <- list_variables(fit)
   if (is.null(names)) {
@@ -123,70 +100,15 @@ variable_levels <- function(fit, variable) {
   sort(values, method = "radix")
 }
 
-# For each variable, its row of list_variables() and its `levels`. `strict` says that one whose
-# effect can't be had is an error.
+# For each variable, its row of list_variables(), its `levels` and the `count` of its effects.
 plan_effects <- function(fit, variables, strict) {
   lapply(seq_len(nrow(variables)), function(v) {
-    levels <- variable_levels(fit, variables[v, ])
+    variable <- variables[v, ]
+    levels <- variable_levels(fit, variable)
     crowded <- !strict && length(levels) > max_contrast_levels
-    count <- if (is.null(levels)) {
-      1L
-    } else if (crowded) {
-      0L
-    } else {
-      length(levels) - 1L
-    }
-    list(variable = variables[v, ], levels = levels, count = count, strict = strict)
+    count <- if (is.null(levels)) 1L else if (crowded) 0L else length(levels) - 1L
+    list(variable = variable, levels = levels, count = count)
   })
-}
-
-# About a second's work, in evaluations of a simple kernel.
-effects_budget <- 2e9
-
-# What one pair of rows costs, in the same unit.
-pair_cost <- function(state, width = stored_width(state$rows$x)) {
-  in_r <- vapply(state$plan$leaves, function(leaf) leaf$type == "function", NA)
-  sum(ifelse(in_r, 20, 1)) * max(1, width / 16)
-}
-
-# What predicting one row costs. Explicit features are built in R.
-row_cost <- function(fit, state, width = stored_width(state$rows$x)) {
-  size <- nrow(fit$model$coefficients)
-  if (fit$model$form == "primal") 40 * size else size * pair_cost(state, width) + 40 * width
-}
-
-# Each effect predicts on two copies of the rows, and pairs those copies with each other.
-affordable_rows <- function(fit, state, effects, responses) {
-  counts <- c(Inf, 20000, 10000, 5000, 2000, 1000, 500, 200, 100)
-  sizes <- pmin(counts, fit$design$model$n)
-  among <- if (fit$model$form == "primal") 0 else pair_cost(state) * sizes^2
-  each <- 2 * (sizes * (row_cost(fit, state) + 500) + among)
-  total <- each * responses * sum(vapply(effects, `[[`, 0L, "count"))
-  counts[[min(which(total <= effects_budget), length(counts))]]
-}
-
-# At most `count` of the training rows that have weight.
-averaging_rows <- function(fit, state, count) {
-  rows <- variable_rows(fit, state, NULL, NULL)
-  rows$weights <- fit$weights
-  index <- sampled_rows(fit, count)
-  with_shares(if (length(index) < rows$n) take_variable_rows(rows, index) else rows)
-}
-
-sampled_rows <- function(fit, count) {
-  index <- seq_len(fit$design$model$n)[is_counted(fit)]
-  index[private_rows(length(index), count)]
-}
-
-# Adds each row's share of an average.
-with_shares <- function(rows) {
-  rows$n <- nrow(rows$x)
-  if (rows$n == 0L) {
-    abort("{.arg newdata} has no complete rows to average over.")
-  }
-  weights <- rows$weights %||% rep(1, rows$n)
-  rows$shares <- weights / sum(weights)
-  rows
 }
 
 describe_leading <- function(count, total) {
@@ -195,17 +117,6 @@ describe_leading <- function(count, total) {
       "Effects are for the %d most relevant of %s variables; see average_effects(variables = ).",
       count,
       format_count(total)
-    )
-  }
-}
-
-describe_sample <- function(fit, count, subject) {
-  if (count < fit$n) {
-    sprintf(
-      "%s averaged over a sample of %s of the %s rows.",
-      subject,
-      format_count(count),
-      format_count(fit$n)
     )
   }
 }

@@ -10,36 +10,31 @@
 #   guide                         the intercept and slope of a reference line
 # `log_x` asks for a logarithmic axis, and `ylim` for limits that panels share.
 
-plot_kinds <- c("curve", "loo", "residuals", "effects", "surface", "relevance", "tuning")
+plot_kinds <- function(fit) {
+  held_out <- if (is_classifier(fit)) "calibration" else c("loo", "residuals")
+  c("curve", held_out, "effects", "surface", "relevance", "tuning")
+}
 
 max_plotted_points <- 5000L
 max_effect_panels <- 9L
 
+# A view is what panels are made from: the `fit`, its `state`, the `run`, the bands' `level` and the
+# `outputs` to show (see effects-sums.R), of which `output` is the first.
 figure_data <- function(fit, which, variables, response, level) {
-  if (inherits(check_fit(fit), "kernridge_classifier")) {
-    return(classifier_figure(fit, which, variables, response, level))
-  }
   check_number(level, 0, 1, exclusive = TRUE)
-  j <- choose_responses(fit, response %||% 1L, "response")
-  if (length(j) != 1L) {
-    abort("{.arg response} must be one response, not {length(j)}.")
-  }
+  kinds <- plot_kinds(check_fit(fit))
+  outputs <- choose_outputs(fit, response %||% if (!is_classifier(fit)) 1L, "response")
   with_fit(fit, function(state, run) {
-    which <- check_choice(which %||% default_plot(fit, state, variables), plot_kinds, "which")
-    if (!is.null(variables) && !which %in% c("curve", "effects", "surface")) {
-      abort("{.arg variables} is for a curve, effects or a surface, not {.val {which}}.")
-    }
-    view <- list(
-      fit = fit,
-      state = state,
-      run = run,
-      response = j,
-      level = level,
-      name = fit$blueprint$response[[j]]
-    )
+    # The second kind is the one that judges held-out predictions.
+    default <- if (has_one_variable(fit, state)) "curve" else kinds[[2L]]
+    which <- check_choice(which %||% if (is.null(variables)) default else "effects", kinds, "which")
+    check_plot_arguments(fit, which, variables, response)
+    view <- list(fit = fit, state = state, run = run, level = level, outputs = outputs)
+    view$output <- outputs[[1L]]
     switch(
       which,
-      curve = list(curve_panel(view, variables)),
+      curve = curve_panels(view, variables),
+      calibration = list(calibration_panel(view)),
       loo = list(loo_panel(view)),
       residuals = list(residual_panel(view)),
       effects = effect_panels(view, variables),
@@ -50,11 +45,21 @@ figure_data <- function(fit, which, variables, response, level) {
   })
 }
 
-default_plot <- function(fit, state, variables) {
-  if (!is.null(variables)) {
-    return("effects")
+check_plot_arguments <- function(fit, which, variables, response) {
+  if (!is.null(variables) && !which %in% c("curve", "effects", "surface")) {
+    abort("{.arg variables} is for a curve, effects or a surface, not {.val {which}}.")
   }
-  if (has_one_variable(fit, state)) "curve" else "loo"
+  if (is_classifier(fit) && !is.null(response) && which %in% c("relevance", "tuning")) {
+    abort("The {which} plot is the same for every {.arg response}.")
+  }
+  several <- is_classifier(fit) && which %in% c("curve", "calibration")
+  if (length(response) > 1L && !several) {
+    abort("{.arg response} must have one value for this plot, not {length(response)}.")
+  }
+}
+
+output_label <- function(view) {
+  paste0(if (is_classifier(view$fit)) "Probability of ", output_names(view$fit)[[view$output]])
 }
 
 has_one_variable <- function(fit, state) {
@@ -73,44 +78,14 @@ points_note <- function(fit, count) {
   }
 }
 
-# Observations and their leave-one-out predictions.
-held_out_points <- function(view) {
-  held_out <- held_out_sample(view$fit, view$state, view$response, view$run)
-  y <- view$fit$design$y[held_out$rows, view$response]
-  points <- data.frame(x = unname(y - held_out$errors[, 1L]), y = unname(y))
-  points <- points[private_rows(nrow(points), max_plotted_points), ]
-  if (all(is.na(points$x))) {
-    abort("No row can be predicted from the others, so there is nothing to plot.")
-  }
-  list(
-    points = points[!is.na(points$x), ],
-    xlab = "Leave-one-out prediction",
-    note = points_note(view$fit, nrow(points))
-  )
-}
-
-loo_panel <- function(view) {
-  c(held_out_points(view), list(ylab = paste("Observed", view$name), guide = c(0, 1)))
-}
-
-residual_panel <- function(view) {
-  panel <- held_out_points(view)
-  panel$points$y <- panel$points$y - panel$points$x
-  if (length(unique(panel$points$x)) >= 20L) {
-    panel$line <- data.frame(stats::lowess(panel$points))
-  }
-  c(panel, list(ylab = "Leave-one-out residual", guide = c(0, 0)))
-}
-
 relevance_panel <- function(view) {
-  relevance <- named_column(kernel_relevance(view$fit, view$response))
-  if (is.null(relevance)) {
+  relevance <- named_column(output_relevance(view$fit, view$output)) %||%
     abort("Relevance needs a kernel with predictors, and few enough of them to compare.")
-  }
   shown <- utils::head(sort(relevance, decreasing = TRUE), max_summary_variables)
+  unit <- if (is_classifier(view$fit)) "the link" else output_label(view)
   list(
     bars = data.frame(label = make.unique(names(shown)), value = unname(shown)),
-    xlab = paste("Relevance, in units of", view$name),
+    xlab = paste("Relevance, in units of", unit),
     ylab = "",
     note = leading_note(length(shown), length(relevance), "predictors")
   )
@@ -123,17 +98,18 @@ leading_note <- function(count, total, noun) {
 tuning_panel <- function(view) {
   fit <- view$fit
   tuning <- fit$model$tuning
+  j <- if (is_classifier(fit)) 1L else view$output
   if (!isTRUE(tuning$estimated)) {
     abort("There is no tuning curve, because this fit did not choose {.arg lambda} along one.")
   }
-  line <- data.frame(x = tuning$grid * fit$units$weight, y = tuning$scores[, view$response])
+  line <- data.frame(x = tuning$grid * fit$units$weight, y = tuning$scores[, j])
   line <- line[line$x > 0 & is.finite(line$y), ]
   if (nrow(line) < 2L) {
     abort("The tuning curve needs scores at two positive values of {.arg lambda}.")
   }
-  chosen <- fit$lambda[[view$response]]
+  chosen <- fit$lambda[[j]]
   # The search refines lambda between the points of a fine grid; candidates are joined as they are.
-  if (!tuning$lambda[[view$response]] %in% tuning$grid && nrow(line) > 2L) {
+  if (!tuning$lambda[[j]] %in% tuning$grid && nrow(line) > 2L) {
     at <- sort(c(chosen, exp(seq(log(min(line$x)), log(max(line$x)), length.out = 200L))))
     line <- data.frame(x = at, y = stats::splinefun(log(line$x), line$y)(log(at)))
   }
@@ -148,6 +124,6 @@ tuning_panel <- function(view) {
     log_x = TRUE,
     xlab = "Lambda",
     ylab = "Score above the best",
-    note = sprintf("Lambda %s, chosen by %s", signif(chosen, 3L), criterion_names[[tuning$select]])
+    note = paste0("Lambda ", signif(chosen, 3L), ", chosen by ", criterion_name(fit, tuning$select))
   )
 }

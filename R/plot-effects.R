@@ -1,6 +1,6 @@
 # Panels that show predictions as variables change. See plot-data.R for their layers.
 
-curve_panel <- function(view, names) {
+curve_panels <- function(view, names) {
   fit <- view$fit
   variable <- choose_variables(fit, view$state, names)
   if (!has_one_variable(fit, view$state)) {
@@ -10,22 +10,46 @@ curve_panel <- function(view, names) {
     ))
   }
   grid <- variable_grid(fit, variable, 300L)
-  values <- take_values(fit$design$model, rep(1L, length(grid$at)))
-  rows <- rows_with(fit, view$state, set_variable(values, variable, grid$at))
-  variances <- pmax(0, diag(row_covariance(fit, view$state, rows, view$response, view$run)))
-  noise <- posterior(fit, view$state, view$response, view$run)$noise
-  spread <- fit$units$spread[[view$response]]
-  means <- predict_rows(fit, view$state, rows, view$run)[, view$response]
-  panel <- estimate_layers(view, grid, means, sqrt(variances) * spread)
-  if (!is.null(panel$band)) {
-    panel$outer_band <- estimate_layers(view, grid, means, sqrt(variances + noise) * spread)$band
-  }
+  rows <- stacked_rows(view, averaging_rows(fit, view$state, 1L), variable, list(grid$at))
   index <- sampled_rows(fit, max_plotted_points)
-  panel$points <- data.frame(
-    x = grid$place(get_variable(fit$design$model, variable)[index]),
-    y = unname(fit$design$y[index, view$response])
-  )
-  c(panel, list(xlab = variable$name, ylab = view$name, note = points_note(fit, length(index))))
+  seen <- grid$place(get_variable(fit$design$model, variable)[index])
+  curves <- if (is_classifier(fit)) probability_curves else response_curve
+  panels <- curves(view, grid, rows, seen, index)
+  lapply(panels, function(panel) {
+    panel$xlab <- paste0(variable$name, panel$xlab)
+    c(panel, list(note = points_note(fit, length(index))))
+  })
+}
+
+response_curve <- function(view, grid, rows, seen, index) {
+  fit <- view$fit
+  j <- view$output
+  variances <- pmax(0, diag(row_covariance(fit, view$state, rows, j, view$run)))
+  means <- predict_rows(fit, view$state, rows, view$run)[, j]
+  layers <- function(noise) {
+    estimate_layers(view, grid, means, sqrt(variances + noise) * fit$units$spread[[j]])
+  }
+  panel <- layers(0)
+  panel$outer_band <- layers(posterior(fit, view$state, j, view$run)$noise)$band
+  panel$points <- data.frame(x = seen, y = unname(fit$design$y[index, j]))
+  list(c(panel, ylab = output_label(view)))
+}
+
+# One class is drawn over its indicator. Several each show their own rows as a rug.
+probability_curves <- function(view, grid, rows, seen, index) {
+  fit <- view$fit
+  link <- predict_rows(fit, view$state, rows, view$run)
+  odds <- inner_errors(link, log_odds_covariances(fit, view$state, rows, view$run), "prob")
+  lapply(view$outputs, function(k) {
+    panel <- estimate_layers(view, grid, odds$values[, k], odds$errors[, k])
+    member <- fit$observed[index] == fit$classes[[k]]
+    if (length(view$outputs) == 1L) {
+      panel$points <- data.frame(x = seen, y = as.double(member))
+      return(c(panel, ylab = output_label(view)))
+    }
+    panel$rug <- if (!is.factor(seen)) data.frame(x = seen[member])
+    c(panel, xlab = paste0(" (", fit$classes[[k]], ")"), ylab = "Probability")
+  })
 }
 
 # The values `at` which to predict, and a function that gives values their `place` on the axis.
@@ -53,19 +77,22 @@ variable_grid <- function(fit, variable, count) {
   list(at = at, place = place)
 }
 
-estimate_layers <- function(view, grid, means, errors) {
-  df <- interval_df(view$fit, noise_summary(view$fit, view$state, view$run, view$response))
+# A classifier's `values` and `errors` are log odds, and its layers are probabilities.
+estimate_layers <- function(view, grid, values, errors) {
+  df <- output_df(view$fit, view$state, view$output, view$run)
   margin <- errors * stats::qt((1 + view$level) / 2, df)
-  layer <- data.frame(
-    x = grid$place(grid$at),
-    y = means,
-    lower = means - margin,
-    upper = means + margin
-  )
-  if (is.factor(layer$x)) {
-    return(list(ranges = layer))
+  limits <- list(y = values, lower = values - margin, upper = values + margin)
+  panel <- list()
+  if (is_classifier(view$fit)) {
+    limits <- lapply(limits, stats::plogis)
+    panel$ylim <- c(0, 1)
   }
-  list(line = layer[c("x", "y")], band = layer[is.finite(margin), c("x", "lower", "upper")])
+  layer <- data.frame(x = grid$place(grid$at), limits)
+  if (is.factor(layer$x)) {
+    return(c(list(ranges = layer), panel))
+  }
+  band <- layer[is.finite(layer$upper), c("x", "lower", "upper")]
+  c(list(line = layer[c("x", "y")], band = band), panel)
 }
 
 # The rows to average over at each of `settings` values: at most `most`, and fewer for dear models.
@@ -80,18 +107,12 @@ effect_panels <- function(view, names) {
   if (nrow(known) == 0L) {
     abort("The model has no variables whose effects could be shown.")
   }
-  variables <- most_relevant(
-    fit,
-    known,
-    if (is.null(names)) max_effect_panels else Inf,
-    view$response
-  )
+  count <- if (is.null(names)) max_effect_panels else Inf
+  variables <- most_relevant(fit, known, count, view$output)
   rows <- dependence_rows(view, 100 * nrow(variables), if (fit$n <= 200L) 200L else 100L)
   panels <- lapply(seq_len(nrow(variables)), function(v) effect_panel(view, variables[v, ], rows))
-  shown <- unlist(lapply(panels, function(panel) {
-    c(panel$line$y, panel$band[-1L], panel$ranges[-1L])
-  }))
-  panels <- lapply(panels, c, list(ylim = range(shown, finite = TRUE)))
+  shown <- lapply(panels, function(own) c(own$line$y, own$band[-1L], own$ranges[-1L], own$ylim))
+  panels <- lapply(panels, replace, "ylim", list(range(unlist(shown), finite = TRUE)))
   notes <- c(leading_note(nrow(variables), nrow(known), "variables"), average_note(fit, rows))
   panels[[1L]]$note <- paste(notes, collapse = ". ")
   panels
@@ -105,19 +126,22 @@ average_note <- function(fit, rows) {
 effect_panel <- function(view, variable, rows) {
   fit <- view$fit
   grid <- variable_grid(fit, variable, 50L)
-  estimates <- lapply(row_runs(length(grid$at), 10L), function(index) {
-    stack <- stacked_rows(view, rows, variable, list(grid$at[index]))
-    contrasts <- kronecker(diag(length(index)), rows$shares)
-    errors <- combination_errors(fit, view$state, stack, contrasts, view$response, view$run)
-    cbind(stack_means(view, stack, rows), errors)
-  })
-  estimates <- do.call(rbind, estimates)
-  panel <- estimate_layers(view, grid, estimates[, 1L], estimates[, 2L])
+  stack <- stacked_rows(view, rows, variable, list(grid$at))
+  at_value <- function(i) {
+    c(select_from(stack, (i - 1L) * rows$n + seq_len(rows$n)), rows["shares"])
+  }
+  means <- estimate_sums(fit, view$state, length(grid$at), at_value, view$output, view$run)
+  panel <- if (is_classifier(fit)) {
+    p <- pmin(1 - 1e-15, pmax(1e-15, means$estimate))
+    estimate_layers(view, grid, stats::qlogis(p), c(means$error) / (p * (1 - p)))
+  } else {
+    estimate_layers(view, grid, c(means$estimate) + fit$units$center[[view$output]], c(means$error))
+  }
   if (is.null(panel$ranges)) {
     seen <- get_variable(fit$design$model, variable)[sampled_rows(fit, 500L)]
     panel$rug <- data.frame(x = grid$place(seen[!is.na(seen)]))
   }
-  c(panel, list(xlab = variable$name, ylab = view$name))
+  c(panel, list(xlab = variable$name, ylab = output_label(view)))
 }
 
 # A copy of `rows` for each setting of `variables`. `settings` has a vector for each variable.
@@ -127,53 +151,4 @@ stacked_rows <- function(view, rows, variables, settings) {
     values <- set_variable(values, variables[v, ], rep(settings[[v]], each = rows$n))
   }
   rows_with(view$fit, view$state, values)
-}
-
-stack_means <- function(view, stack, rows) {
-  values <- predict_rows(view$fit, view$state, stack, view$run)[, view$response]
-  colSums(matrix(values, rows$n) * rows$shares)
-}
-
-surface_size <- 60L
-
-surface_panel <- function(view, names) {
-  fit <- view$fit
-  variables <- surface_variables(view, names)
-  grids <- lapply(1:2, function(v) variable_grid(fit, variables[v, ], surface_size))
-  alone <- nrow(list_variables(fit)) == 2L
-  rows <- dependence_rows(view, surface_size^2, if (alone) 1L else 50L)
-  z <- lapply(grids[[2L]]$at, function(value) {
-    settings <- list(grids[[1L]]$at, rep(value, surface_size))
-    stack_means(view, stacked_rows(view, rows, variables, settings), rows)
-  })
-  index <- sampled_rows(fit, 1000L)
-  seen <- function(v) grids[[v]]$place(get_variable(fit$design$model, variables[v, ])[index])
-  axes <- lapply(grids, function(grid) grid$place(grid$at))
-  list(
-    surface = data.frame(
-      x = rep(axes[[1L]], surface_size),
-      y = rep(axes[[2L]], each = surface_size),
-      z = unlist(z)
-    ),
-    points = data.frame(x = seen(1L), y = seen(2L)),
-    xlab = variables$name[[1L]],
-    ylab = variables$name[[2L]],
-    zlab = view$name,
-    note = if (!alone) average_note(fit, rows)
-  )
-}
-
-surface_variables <- function(view, names) {
-  fit <- view$fit
-  known <- choose_variables(fit, view$state, names)
-  numeric <- most_relevant(fit, known[known$kind == "numeric", ], 100L, view$response)
-  varied <- vapply(
-    seq_len(nrow(numeric)),
-    function(v) length(variable_grid(fit, numeric[v, ], surface_size)$at) == surface_size,
-    NA
-  )
-  if (sum(varied) < 2L || (!is.null(names) && nrow(known) != 2L)) {
-    abort("A surface needs two numeric {.arg variables}, each with more than two values.")
-  }
-  most_relevant(fit, numeric[varied, ], 2L, view$response)
 }

@@ -1,14 +1,27 @@
 #' @export
 print.kernridge <- function(x, ...) {
-  cat(describe_fit(check_fit(x)), sep = "\n")
-  if (length(x$lambda) <= 4L) {
-    error <- sqrt(scaled_deviance(x) / x$n) * x$units$spread
-    cat(describe_line("Fit", paste("training RMSE", toString(signif(error, 4)))), sep = "\n")
-  }
+  cat(describe_fit(check_fit(x)), describe_training(x), sep = "\n")
   invisible(x)
 }
 
-describe_fit <- function(fit, title = "Kernel ridge regression") {
+describe_training <- function(fit) {
+  scores <- if (is_classifier(fit)) {
+    do.call(describe_scores, class_scores(fit$fitted, fit))
+  } else if (length(fit$lambda) <= 4L) {
+    paste("RMSE", toString(signif(sqrt(scaled_deviance(fit) / fit$n) * fit$units$spread, 4)))
+  }
+  if (!is.null(scores)) describe_line("Fit", paste("training", scores))
+}
+
+describe_model <- function(fit) {
+  if (!is_classifier(fit)) {
+    return("Kernel ridge regression")
+  }
+  classes <- shorten(toString(fit$classes), 120L)
+  paste0("Kernel logistic regression, ", length(fit$classes), " classes: ", classes)
+}
+
+describe_fit <- function(fit, title = describe_model(fit)) {
   c(
     title,
     describe_line("Call", shorten(deparse(fit$call, width.cutoff = 200L, nlines = 1L), 160L)),
@@ -56,12 +69,14 @@ describe_shards <- function(fit) {
   )
 }
 
-criterion_names <- c(
-  reml = "REML",
-  loo = "leave-one-out error",
-  gcv = "GCV",
-  cv = "cross-validation"
-)
+criterion_name <- function(fit, select) {
+  names <- if (is_classifier(fit)) {
+    c(reml = "marginal likelihood", loo = "leave-one-out loss")
+  } else {
+    c(reml = "REML", loo = "leave-one-out error")
+  }
+  c(names, gcv = "GCV", cv = "cross-validation")[[select]]
+}
 
 describe_lambda <- function(fit) {
   lambda <- signif(fit$lambda, 4)
@@ -77,7 +92,7 @@ describe_lambda <- function(fit) {
   paste0(
     text,
     ", chosen by ",
-    criterion_names[[tuning$select]],
+    criterion_name(fit, tuning$select),
     if (any(tuning$at_bound)) " (at the end of its range)"
   )
 }

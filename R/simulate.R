@@ -37,8 +37,7 @@ simulate.kernridge <- function(
 ) {
   check_no_dots(...)
   check_fit(object)
-  check_number(nsim, 1, .Machine$integer.max, whole = TRUE)
-  check_number(seed, -.Machine$integer.max, .Machine$integer.max, allow_null = TRUE)
+  check_draws(nsim, seed)
   type <- check_choice(type, c("response", "mean"))
   if (!is.null(weights)) {
     check_positive(weights, allow_vector = TRUE)
@@ -56,6 +55,11 @@ simulate.kernridge <- function(
       present_draws(draws, object, rows)
     })
   })
+}
+
+check_draws <- function(nsim, seed) {
+  check_number(nsim, 1, .Machine$integer.max, whole = TRUE)
+  check_number(seed, -.Machine$integer.max, .Machine$integer.max, allow_null = TRUE)
 }
 
 # What multiplies the noise variance of the problem for each row.
@@ -117,17 +121,20 @@ covariance_root <- function(covariance, run) {
 }
 
 present_draws <- function(draws, fit, rows) {
-  names <- paste0("sim_", seq_len(ncol(draws[[1L]])))
-  draws <- lapply(draws, present_rows, rows, names)
-  n <- nrow(draws[[1L]])
-  columns <- lapply(seq_along(names), function(k) {
-    column <- vapply(draws, function(draw) unname(draw[, k]), numeric(n))
-    if (length(draws) == 1L) {
-      return(as.vector(column))
+  draws <- lapply(draws, present_rows, rows, seq_len(ncol(draws[[1L]])))
+  names <- rownames(draws[[1L]])
+  draws <- array(unlist(draws), c(dim(draws[[1L]]), length(draws)))
+  columns <- lapply(seq_len(ncol(draws)), function(k) {
+    if (length(fit$lambda) == 1L) {
+      return(draws[, k, 1L])
     }
-    matrix(column, n, length(draws), dimnames = list(NULL, fit$blueprint$response))
+    array(draws[, k, ], dim(draws)[-2L], list(NULL, fit$blueprint$response))
   })
-  result <- new_data_frame(stats::setNames(columns, names), n)
-  rownames(result) <- if (n > 0L) make.unique(rownames(draws[[1L]]))
-  result
+  draws_frame(columns, names)
+}
+
+draws_frame <- function(columns, row_names) {
+  names(columns) <- paste0("sim_", seq_along(columns))
+  frame <- new_data_frame(columns, length(row_names))
+  `rownames<-`(frame, if (length(row_names) > 0L) make.unique(row_names))
 }

@@ -9,11 +9,13 @@ print.summary.kernridge <- function(x, digits = 4L, ...) {
     }
     cat("", describe_errors(x, j, digits), sep = "\n")
     print_estimates(x$fixed, "Unpenalised terms", x, j, digits)
-    if (length(x$relevance) > 0L) {
-      cat("", describe_relevance(as.matrix(x$relevance), j, digits), sep = "\n")
-    }
+    print_relevance(x$relevance, "response", j, digits)
     print_estimates(x$effects, "Average marginal effects", x, j, digits)
   }
+  print_notes(x)
+}
+
+print_notes <- function(x) {
   if (length(x$notes) > 0L) {
     cat("", strwrap(x$notes, exdent = 2L), sep = "\n")
   }
@@ -63,15 +65,52 @@ format_estimate <- function(numbers, digits) {
   formatC(numbers, max(0, places, min(for_error, places + 3)), format = "f")
 }
 
-describe_relevance <- function(relevance, j, digits) {
-  values <- sort(stats::setNames(relevance[, j], rownames(relevance)), decreasing = TRUE)
+print_relevance <- function(relevance, unit, j, digits) {
+  if (length(relevance) == 0L) {
+    return()
+  }
+  values <- sort(named_column(as.matrix(relevance)[, j, drop = FALSE]), decreasing = TRUE)
   hidden <- if (length(values) > max_summary_variables) length(values) - leading_variables else 0L
   values <- values[seq_len(length(values) - hidden)]
   bars <- strrep("*", round(20 * values / max(values, .Machine$double.xmin)))
   numbers <- format(zapsmall(values, digits - 1L), digits = digits)
-  c(
-    "Relevance, in the response's units:",
+  writeLines(c(
+    paste0("\nRelevance, in the ", unit, "'s units:"),
     trimws(paste(format(names(values)), numbers, bars), "right"),
     if (hidden > 0L) paste("and", format_count(hidden), "more")
+  ))
+}
+
+describe_search <- function(fit) {
+  search <- fit$model$search
+  tuning <- fit$model$tuning
+  sentences <- c(
+    if (isTRUE(search$parameters > 0)) {
+      sprintf(
+        "%s by %s on %s; the search %s after %s.",
+        count_of(search$parameters, "kernel parameter"),
+        criterion_name(fit, search$select),
+        count_of(search$rows, "row"),
+        if (isTRUE(search$converged)) "converged" else "stopped short of converging",
+        count_of(search$evaluations, "evaluation")
+      )
+    },
+    if (isTRUE(search$at_bound > 0)) {
+      paste(count_of(search$at_bound, "parameter"), "ended at a limit of the search.")
+    },
+    if (isTRUE(tuning$estimated)) describe_lambda_search(tuning)
   )
+  if (is.null(sentences)) "Nothing was estimated." else paste(sentences, collapse = " ")
+}
+
+describe_lambda_search <- function(tuning) {
+  ends <- sum(tuning$at_bound)
+  place <- if (ends == 0L) {
+    "is the best in its range"
+  } else if (length(tuning$at_bound) == 1L) {
+    "is at the end of its range"
+  } else {
+    paste("is at the end of its range for", count_of(ends, "response"))
+  }
+  paste0("Lambda ", place, ".")
 }

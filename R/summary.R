@@ -30,31 +30,37 @@
 #' @export
 summary.kernridge <- function(object, level = 0.95, responses = NULL, effects = TRUE, ...) {
   check_no_dots(...)
-  check_fit(object)
+  result <- new_summary(object, level, responses, effects, function(state, outputs, run) {
+    errors <- summarise_errors(object, state, outputs, run)
+    c(errors, list(fixed = fixed_table(object, state, outputs, level, run)))
+  })
+  structure(result, class = "summary.kernridge")
+}
+
+# What all summaries have, with the parts that measure(state, outputs, run) gives.
+new_summary <- function(fit, level, responses, effects, measure) {
   check_number(level, 0, 1, exclusive = TRUE)
   check_flag(effects)
-  chosen <- choose_responses(object, responses)
-  notes <- character()
-  if (is.null(responses) && length(chosen) > max_summary_responses) {
-    notes <- sprintf(
-      "Only the first %d of %s responses are shown; `responses` chooses others.",
-      max_summary_responses,
-      format_count(length(chosen))
+  all <- choose_outputs(check_fit(fit), responses)
+  outputs <- if (is.null(responses)) utils::head(all, max_summary_responses) else all
+  hidden <- if (length(outputs) < length(all) && (effects || !is_classifier(fit))) {
+    sprintf(
+      "Only the first %d of %s %s are shown; `responses` chooses others.",
+      length(outputs),
+      format_count(length(all)),
+      if (is_classifier(fit)) "classes' effects" else "responses"
     )
-    chosen <- seq_len(max_summary_responses)
   }
-  parts <- with_fit(object, function(state, run) {
-    list(
-      list(description = describe_fit(object), search = describe_search(object), level = level),
-      list(responses = object$blueprint$response[chosen], notes = notes),
-      summarise_errors(object, state, chosen, run),
-      list(fixed = fixed_table(object, state, chosen, level, run)),
-      if (effects) summarise_effects(object, state, chosen, level, run)
+  result <- with_fit(fit, function(state, run) {
+    c(
+      list(description = describe_fit(fit), search = describe_search(fit), level = level),
+      list(responses = output_names(fit)[outputs], notes = hidden),
+      measure(state, outputs, run),
+      if (effects && is.null(state$table)) summarise_effects(fit, state, outputs, level, run)
     )
   })
-  result <- unlist(parts, recursive = FALSE)
-  notes <- as.character(unlist(result[names(result) == "notes"]))
-  structure(c(result[names(result) != "notes"], list(notes = notes)), class = "summary.kernridge")
+  is_note <- names(result) == "notes"
+  c(result[!is_note], list(notes = as.character(unlist(result[is_note]))))
 }
 
 max_summary_responses <- 4L
@@ -120,20 +126,18 @@ fixed_table <- function(fit, state, responses, level, run) {
   errors <- lapply(responses[nrow(estimates) > 0L], function(j) {
     fixed_errors(fit, state, j, run) * fit$units$spread[[j]]
   })
+  outputs <- if (is_classifier(fit)) 2L else responses # the log odds are the second class's
   table <- data.frame(
-    response = rep(responses, each = nrow(estimates)),
+    response = rep(outputs, each = nrow(estimates)),
     term = rep(as.character(rownames(estimates)), length(responses)),
     estimate = as.double(estimates[, responses]),
     std.error = as.double(unlist(errors))
   )
-  add_inference(table, fit, state, level, run)
+  add_inference(table, fit, state, list(outputs = outputs, level = level), run)
 }
 
-summarise_effects <- function(fit, state, responses, level, run) {
-  if (!is.null(state$table)) {
-    return(NULL)
-  }
-  relevance <- kernel_relevance(fit, responses)
+summarise_effects <- function(fit, state, outputs, level, run) {
+  relevance <- output_relevance(fit, outputs)
   if (is.null(relevance) && length(fit$blueprint$predictors) > 0L) {
     return(list(
       notes = paste(
@@ -142,54 +146,16 @@ summarise_effects <- function(fit, state, responses, level, run) {
       )
     ))
   }
-  variables <- choose_variables(fit, state, NULL)
-  total <- nrow(variables)
-  if (total > max_summary_variables) {
-    variables <- variables[by_relevance(fit, variables, relevance)[seq_len(leading_variables)], ]
-  }
-  notes <- describe_leading(nrow(variables), total)
-  effects <- plan_effects(fit, variables, strict = FALSE)
-  rows <- averaging_rows(fit, state, affordable_rows(fit, state, effects, length(responses)))
-  result <- estimate_effects(fit, state, rows, effects, responses, level, run)
+  known <- choose_variables(fit, state, NULL)
+  count <- if (nrow(known) > max_summary_variables) leading_variables else nrow(known)
+  request <- list(outputs = outputs, level = level, strict = FALSE)
+  variables <- most_relevant(fit, known, count, outputs, relevance)
+  result <- estimate_effects(fit, state, variables, request, run)
   list(
     relevance = if (length(fit$lambda) > 1L) relevance else named_column(relevance),
     effects = result$table,
-    notes = c(notes, describe_sample(fit, rows$n, "Effects are"), result$notes)
+    notes = c(describe_leading(count, nrow(known)), result$notes)
   )
 }
 
 named_column <- function(x) if (!is.null(x)) stats::setNames(x[, 1L], rownames(x))
-
-describe_search <- function(fit) {
-  search <- fit$model$search
-  tuning <- fit$model$tuning
-  sentences <- c(
-    if (isTRUE(search$parameters > 0)) {
-      sprintf(
-        "%s by %s on %s; the search %s after %s.",
-        count_of(search$parameters, "kernel parameter"),
-        criterion_names[[search$select]],
-        count_of(search$rows, "row"),
-        if (isTRUE(search$converged)) "converged" else "stopped short of converging",
-        count_of(search$evaluations, "evaluation")
-      )
-    },
-    if (isTRUE(search$at_bound > 0)) {
-      paste(count_of(search$at_bound, "parameter"), "ended at a limit of the search.")
-    },
-    if (isTRUE(tuning$estimated)) describe_lambda_search(tuning)
-  )
-  if (is.null(sentences)) "Nothing was estimated." else paste(sentences, collapse = " ")
-}
-
-describe_lambda_search <- function(tuning) {
-  ends <- sum(tuning$at_bound)
-  place <- if (ends == 0L) {
-    "is the best in its range"
-  } else if (length(tuning$at_bound) == 1L) {
-    "is at the end of its range"
-  } else {
-    paste("is at the end of its range for", count_of(ends, "response"))
-  }
-  paste0("Lambda ", place, ".")
-}

@@ -34,8 +34,9 @@ is all.}
 \item{level}{A number between 0 and 1: the intervals' coverage.}
 }
 \value{
-\code{coef()} gives a named vector, or a matrix with a column for each response. \code{vcov()} and
-\code{confint()} give matrices for the fixed terms, with a third dimension for several responses.
+\code{coef()} gives a named vector, or a matrix with a column for each response or class.
+\code{vcov()} and \code{confint()} give matrices for the fixed terms, with a third dimension for several
+responses. They need a classifier to have two classes.
 }
 \description{
 Coefficients of a kernel model

@@ -8,9 +8,6 @@
 \alias{hatvalues.kernridge_classifier}
 \alias{df.residual.kernridge_classifier}
 \alias{logLik.kernridge_classifier}
-\alias{coef.kernridge_classifier}
-\alias{vcov.kernridge_classifier}
-\alias{confint.kernridge_classifier}
 \title{Classification}
 \usage{
 \method{fitted}{kernridge_classifier}(object, ...)
@@ -28,12 +25,6 @@
 \method{df.residual}{kernridge_classifier}(object, ...)
 
 \method{logLik}{kernridge_classifier}(object, ...)
-
-\method{coef}{kernridge_classifier}(object, type = c("dual", "primal", "fixed"), ...)
-
-\method{vcov}{kernridge_classifier}(object, ...)
-
-\method{confint}{kernridge_classifier}(object, parm = NULL, level = 0.95, ...)
 }
 \arguments{
 \item{object, model}{A classifier from \code{\link[=kernridge]{kernridge()}}.}
@@ -42,13 +33,7 @@
 
 \item{type}{A string. For \code{residuals()}, \code{"response"} is the class indicators less the fitted
 probabilities, and \code{"loo"} and \code{"cv"} use held-out probabilities instead. \code{"deviance"} and
-\code{"pearson"} are as for \code{\link[=glm]{glm()}}; with more than two classes, the first has no sign. For
-\code{coef()}, see \code{\link[=coef.kernridge]{coef.kernridge()}}.}
-
-\item{parm}{A character or integer vector: the fixed terms to give intervals for. The default
-is all.}
-
-\item{level}{A number between 0 and 1: the intervals' coverage.}
+\code{"pearson"} are as for \code{\link[=glm]{glm()}}; with more than two classes, the first has no sign.}
 }
 \value{
 A vector for two classes, and otherwise mostly a matrix with a column for each class.
@@ -87,8 +72,9 @@ criteria without folds use a low-rank Hessian. The fit itself always uses every 
 \code{fitted()} is \code{predict(type = "response")}. \code{deviance()} is twice the weighted log loss,
 \code{hatvalues()} sums to the effective degrees of freedom, and \code{df.residual()} is what they leave of
 n for each class but one. \code{logLik()} is the Laplace approximation to the marginal likelihood, or
-at \code{lambda = 0} the likelihood, as for \code{\link[=glm]{glm()}}. \code{coef()} has a column for each latent function.
-\code{vcov()} and \code{confint()} are for the fixed terms with two classes. There is no \code{sigma()}.
+at \code{lambda = 0} the likelihood, as for \code{\link[=glm]{glm()}}. \link[=coef.kernridge]{coef()} has a column for each
+latent function. \code{vcov()} and \code{confint()} are for the fixed terms with two classes. There is no
+\code{sigma()}.
 }
 
 \examples{

@@ -17,7 +17,8 @@ test_that("standard errors, leverage and the likelihood are the Laplace approxim
       expect_near(sum(hatvalues(fit)), expected$edf)
       expect_near(logLik(fit), expected$evidence)
       total <- with_fit(fit, function(state, run) {
-        probability_sums(fit, state, new_rows(fit, state, data$new), matrix(1, 6), classes, run)
+        rows <- c(new_rows(fit, state, data$new), list(shares = rep(1, 6)))
+        estimate_sums(fit, state, 1L, function(i) rows, classes, run)
       })
       expect_near(total$error, sqrt(sum(joint)))
     }

@@ -73,7 +73,7 @@ test_that("plots take graphical arguments, and leave the device's settings as th
   settings <- c("mfrow", "mar", "oma", "cex")
   par(cex = 0.8)
   before <- par(settings)
-  for (which in setdiff(plot_kinds, "curve")) {
+  for (which in setdiff(plot_kinds(fit), "curve")) {
     expect_silent(plot(
       fit,
       which,
@@ -107,7 +107,7 @@ test_that("autoplot() draws what plot() does", {
   withr::local_pdf(NULL)
   data <- transform(mixed_data(), day = as.Date("2020-01-01") + 1:60)
   fit <- kernridge(y ~ a + day + g, data, kernel_rbf(2))
-  for (which in setdiff(plot_kinds, "curve")) {
+  for (which in setdiff(plot_kinds(fit), "curve")) {
     expect_silent(print(ggplot2::autoplot(fit, which)))
   }
   expect_equal(ggplot2::layer_data(ggplot2::autoplot(fit), 2L)[c("x", "y")], plot(fit)[[1L]]$points)

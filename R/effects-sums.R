@@ -1,0 +1,123 @@
+# Weighted sums of a fit's outputs, which are its responses or its classes' probabilities. Every
+# effect and partial dependence is such a sum: encoded rows, with the `shares` that weight them.
+
+output_names <- function(fit) fit$classes %||% fit$blueprint$response
+
+# Positions among the outputs. Of two classes, the default is the second alone.
+choose_outputs <- function(fit, outputs, arg = "responses") {
+  names <- output_names(fit)
+  if (is.null(outputs)) {
+    return(if (length(fit$classes) == 2L) 2L else seq_along(names))
+  }
+  chosen <- match(outputs, if (is.numeric(outputs)) seq_along(names) else names)
+  if (length(chosen) == 0L || anyNA(chosen)) {
+    noun <- if (is_classifier(fit)) "classes" else "responses" # nolint: object_usage_linter.
+    abort("{.arg {arg}} must name or number the {noun}: {.field {utils::head(names, 10L)}}.")
+  }
+  unique(chosen)
+}
+
+stack_parts <- function(parts, shares = unlist(lapply(parts, `[[`, "shares"))) {
+  stack <- function(name, bind) do.call(bind, lapply(parts, `[[`, name))
+  list(
+    x = stack("x", rbind),
+    basis = stack("basis", rbind),
+    offset = unlist(lapply(parts, `[[`, "offset")),
+    plan = parts[[1L]]$plan,
+    shares = shares
+  )
+}
+
+# The `estimate` and `error` of the sums make(1) to make(count): matrices with a row for each sum
+# and a column for each of the `outputs`.
+estimate_sums <- function(fit, state, count, make, outputs, run) {
+  if (is_classifier(fit)) {
+    return(probability_sums(fit, state, count, make, outputs, run))
+  }
+  reduce <- function(model) {
+    anchors <- model_anchors(model, state$plan, state$problem$x)
+    parts <- lapply(seq_len(count), function(i) {
+      rows <- make(i)
+      reduced <- reduce_rows(rows, list(matrix(rows$shares)), model$features, anchors, run)
+      c(reduced, list(offset = sum(rows$shares * rows$offset)))
+    })
+    lapply(stats::setNames(nm = names(parts[[1L]])), function(name) {
+      do.call(rbind, lapply(parts, `[[`, name))
+    })
+  }
+  response_sums(fit, state, reduce, outputs, run)
+}
+
+# What the posterior needs of t(shares) %*% f(rows), for a list of matrices of `shares`. For each of
+# their columns: the `cross` kernel with the `anchors` (the features, if there are none) and the
+# `basis`. And the `prior` covariance among one matrix's columns, summed over the matrices.
+reduce_rows <- function(rows, shares, features, anchors, run) {
+  all <- do.call(cbind, shares)
+  basis <- crossprod(all, rows$basis)
+  if (is.null(anchors)) {
+    products <- feature_products(rows$plan, rows, features, run)
+    return(list(cross = t(products$cross(all)), basis = basis))
+  }
+  points <- plan_points(rows$plan, rows$x)
+  own <- cpp_kernel_times(kernel_spec(rows$plan, points), all, run)
+  priors <- Map(
+    function(part, index) cross(part, own[, index, drop = FALSE], run),
+    shares,
+    row_runs(ncol(all), ncol(shares[[1L]]))
+  )
+  list(
+    cross = t(cpp_kernel_times(kernel_spec(rows$plan, anchors, points), all, run)),
+    basis = basis,
+    prior = Reduce(`+`, priors)
+  )
+}
+
+# reduce(model) has a row for each sum: its `cross`, `basis`, `prior` variance and `offset`. The
+# responses' centres are left out, since they cancel in a difference and would only cost digits.
+response_sums <- function(fit, state, reduce, responses, run) {
+  sums <- reduce(fit$model)
+  count <- nrow(sums$cross)
+  estimate <- times(sums$cross, fit$model$coefficients[, responses, drop = FALSE], run) +
+    sums$basis %*% fit$model$basis_coefficients[, responses, drop = FALSE]
+  uncertain <- posterior(fit, state, responses[[1L]], run)$model
+  if (uncertain$form != fit$model$form) {
+    sums <- reduce(uncertain)
+  }
+  prior <- if (!is.null(sums$prior)) diag(c(sums$prior), count)
+  variances <- lapply(responses, function(j) {
+    own <- posterior(fit, state, j, run)
+    diag(assemble_covariance(own, posterior_loadings(own, sums$cross, sums$basis, run), prior, run))
+  })
+  spread <- by_column(fit$units$spread[responses], count)
+  list(
+    estimate = estimate * spread + c(sums$offset),
+    error = matrix(sqrt(pmax(0, unlist(variances))) * spread, count)
+  )
+}
+
+# Errors are by the delta method. Small sums go together, to share a pass over the Hessian's factor.
+probability_sums <- function(fit, state, count, make, classes, run) {
+  first <- make(1L)
+  together <- min(500 / nrow(first$x), 2000 / (length(classes) * ncol(fit$fitted)))
+  results <- lapply(row_runs(count, together), function(index) {
+    rows <- stack_parts(lapply(index, function(i) if (i == 1L) first else make(i)))
+    shares <- rows$shares * outer(rep(index, each = nrow(first$x)), index, `==`)
+    p <- link_probabilities(predict_rows(fit, state, rows, run))
+    contrasts <- lapply(if (ncol(p) == 2L) 2L else seq_len(ncol(p)), function(j) {
+      do.call(cbind, lapply(classes, function(k) shares * (p[, k] * ((j == k) - p[, j]))))
+    })
+    errors <- sqrt(pmax(0, diag(link_covariance(fit, state, rows, contrasts, run))))
+    cbind(crossprod(shares, p[, classes, drop = FALSE]), matrix(errors, length(index)))
+  })
+  both <- do.call(rbind, results)
+  own <- seq_along(classes)
+  list(estimate = both[, own, drop = FALSE], error = both[, -own, drop = FALSE])
+}
+
+# For each of the `outputs`, the degrees of freedom of its t statistics.
+output_df <- function(fit, state, outputs, run) {
+  if (is_classifier(fit)) {
+    return(rep(Inf, length(outputs)))
+  }
+  unname(interval_df(fit, noise_summary(fit, state, run, outputs)))
+}

@@ -1,0 +1,59 @@
+# The panel of mean predictions as two variables change. A classifier shows its link.
+
+surface_size <- 60L
+
+surface_panel <- function(view, names) {
+  fit <- view$fit
+  variables <- surface_variables(view, names)
+  grids <- lapply(1:2, function(v) variable_grid(fit, variables[v, ], surface_size))
+  alone <- nrow(list_variables(fit)) == 2L
+  rows <- dependence_rows(view, surface_size^2, if (alone) 1L else 50L)
+  z <- lapply(grids[[2L]]$at, function(value) {
+    settings <- list(grids[[1L]]$at, rep(value, surface_size))
+    stack <- stacked_rows(view, rows, variables, settings)
+    colSums(matrix(surface_heights(view, stack), rows$n) * rows$shares)
+  })
+  index <- sampled_rows(fit, 1000L)
+  seen <- function(v) grids[[v]]$place(get_variable(fit$design$model, variables[v, ])[index])
+  axes <- lapply(grids, function(grid) grid$place(grid$at))
+  list(
+    surface = data.frame(
+      x = rep(axes[[1L]], surface_size),
+      y = rep(axes[[2L]], each = surface_size),
+      z = unlist(z)
+    ),
+    points = data.frame(x = seen(1L), y = seen(2L)),
+    xlab = variables$name[[1L]],
+    ylab = variables$name[[2L]],
+    zlab = surface_label(view),
+    note = if (!alone) average_note(fit, rows)
+  )
+}
+
+surface_variables <- function(view, names) {
+  fit <- view$fit
+  known <- choose_variables(fit, view$state, names)
+  numeric <- most_relevant(fit, known[known$kind == "numeric", ], 100L, view$output)
+  varied <- vapply(
+    seq_len(nrow(numeric)),
+    function(v) length(variable_grid(fit, numeric[v, ], surface_size)$at) == surface_size,
+    NA
+  )
+  if (sum(varied) < 2L || (!is.null(names) && nrow(known) != 2L)) {
+    abort("A surface needs two numeric {.arg variables}, each with more than two values.")
+  }
+  most_relevant(fit, numeric[varied, ], 2L, view$output)
+}
+
+surface_heights <- function(view, rows) {
+  values <- predict_rows(view$fit, view$state, rows, view$run)
+  (if (length(view$fit$classes) == 2L) cbind(-values, values) else values)[, view$output]
+}
+
+surface_label <- function(view) {
+  classes <- view$fit$classes
+  if (is.null(classes)) {
+    return(output_label(view))
+  }
+  paste(if (length(classes) == 2L) "Log odds of" else "Link of", classes[[view$output]])
+}
