@@ -82,8 +82,10 @@ check_center_count <- function(count, run) {
       "{.arg centers} has {format_count(count)}, and the limit is {format_count(max_features)}."
     )
   }
-  job <- paste("The Nystrom solver with", format_count(count), "centres")
-  check_memory(feature_bytes(count), run, job, "Use fewer `centers`.")
+  check_memory(
+    feature_bytes(count), run, paste("The Nystrom solver with", format_count(count), "centres"),
+    "Use fewer `centers`."
+  )
 }
 
 check_fixed_width <- function(layout) {

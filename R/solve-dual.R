@@ -123,7 +123,9 @@ solve_dual_by_path <- function(plan, problem, choice, solver, run) {
   path <- dual_path(own_spec(plan, problem$x), problem, choice$select, run)
   tuning <- choose_lambda(path, choice, ncol(problem$y))
   lambda <- tuning$lambda
-  if (length(unique(lambda)) == 1L || min(lambda) < path$range[[1L]]) {
+  # Near the rounding of the kernel, a solve of its own is more accurate, and one is affordable.
+  alone <- length(unique(lambda)) == 1L
+  if (min(lambda) < path$range[[1L]] * (if (alone) 1e5 else 1) || (alone && solver == "iterative")) {
     path <- NULL
     model <- solve_dual(plan, problem, lambda, solver, run)
   } else {

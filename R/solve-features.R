@@ -43,8 +43,10 @@ primal_features <- function(plan, problem, run) {
       i = "Use {.code solver = \"auto\"}."
     ))
   }
-  job <- paste("The primal solver on", format_count(count), "features")
-  check_memory(feature_bytes(count), run, job, "Use `solver = \"auto\"`.")
+  check_memory(
+    feature_bytes(count), run, paste("The primal solver on", format_count(count), "features"),
+    "Use `solver = \"auto\"`."
+  )
   shift <- numeric(count)
   if (isTRUE(plan$intercept)) {
     x <- problem$x[private_rows(nrow(problem$x), 200L), , drop = FALSE]

@@ -11,16 +11,19 @@ double write_column(const double* stored, Index count, Index rows, View<double> 
   if (count == 0) return 1;
   const Eigen::Map<const Eigen::ArrayXd> column(stored, count);
   const double n = flops(rows), zeros = flops(rows - count);
-  const double size = std::max(column.abs().maxCoeff(), 1e-307);
-  // A power of two scales exactly.
-  const double unit = size > 1e-100 && size < 1e100 ? 1 : std::ldexp(1.0, -std::ilogb(size));
-  const double origin = count == rows ? column(0) * unit : 0;
-  const auto shifted = column * unit - origin;
-  const double mean = shifted.sum() / n;
-  const double squares = (shifted - mean).square().sum() + zeros * mean * mean;
-  moments(0, 0) = origin + mean;
-  moments(0, 1) = std::sqrt(squares / std::max(1.0, n - 1));
-  return unit;
+  const auto write_in = [&](double unit) {
+    const double origin = count == rows ? column(0) * unit : 0;
+    const auto shifted = column * unit - origin;
+    const double mean = shifted.sum() / n;
+    const double squares = (shifted - mean).square().sum() + zeros * mean * mean;
+    moments(0, 0) = origin + mean;
+    moments(0, 1) = std::sqrt(squares / std::max(1.0, n - 1));
+    return unit;
+  };
+  write_in(1);
+  if (moments(0, 1) > 1e-100 && moments(0, 1) < 1e100) return 1;
+  // The squares may have overflowed or vanished. A power of two scales exactly.
+  return write_in(std::ldexp(1.0, -std::ilogb(std::max(column.abs().maxCoeff(), 1e-307))));
 }
 
 template <class Write>

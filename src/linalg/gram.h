@@ -14,7 +14,9 @@ template <class Fill>
 Matrix streamed_gram(Index rows, Index cols, const Job& filling, Workers& workers,
                      const Fill& fill) {
   Job job{rows, filling.flops + flops(rows, cols, cols), filling.main_thread_only};
-  const Partition strips = row_strips(rows, workers.lanes(job));
+  Partition strips = row_strips(rows, workers.lanes(job));
+  if (strips.count() > 100)
+    strips.step = std::max(strips.step, 40000 / (cols + 8) / 8 * 8);  // long runs stream best
   job.tasks = strips.count();
   Matrix gram = sum_over_tasks(job, cols, cols, workers, [&](Index s, View<double> sum) {
     const Index height = strips.size(s), padded = (height + 7) / 8 * 8;

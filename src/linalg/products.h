@@ -13,10 +13,11 @@ constexpr Index kBlockUnit = 48;
 // Up to this many columns, a product is quicker as separate matrix-vector passes.
 constexpr Index kFewColumns = 4;
 
-// Pieces of rows that are long enough for fast products and numerous enough to share out.
+// Pieces of rows that are long enough for fast products, and that the lanes can share evenly.
 inline Partition row_strips(Index rows, Index lanes) {
-  const Index units = (rows + 2 * lanes * kBlockUnit - 1) / (2 * lanes * kBlockUnit);
-  return {rows, std::clamp<Index>(units, 1, 8) * kBlockUnit};
+  const Index units = Partition{rows, kBlockUnit}.count();
+  const Index rounds = std::max<Index>(2, Partition{units, 8 * lanes}.count());
+  return {rows, std::max<Index>(1, Partition{units, rounds * lanes}.count()) * kBlockUnit};
 }
 
 // c takes scale * a b, on the calling thread.

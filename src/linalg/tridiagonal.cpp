@@ -10,6 +10,14 @@ namespace {
 
 constexpr Index kDelayed = 32;  // reflectors whose updates are applied together
 
+// The first touch of fresh memory is worth sharing.
+void set_zero(View<double> matrix, Workers& workers) {
+  const Partition runs{matrix.cols, kBlockUnit};
+  workers.run({runs.count(), streaming_flops(matrix.rows, matrix.cols)}, [&](Index run) {
+    as_eigen(matrix.col_range(runs.start(run), runs.size(run))).setZero();
+  });
+}
+
 // Turns x into the v for which (I - v v') x is a multiple of the first axis, and returns that.
 double make_reflector(View<double> column) {
   auto x = as_eigen(column).col(0);
@@ -85,6 +93,21 @@ void reflect_rows(View<double> rows, Input<double> reflectors, Index first, bool
   });
 }
 
+// Forming the blocks would cost more than applying the reflectors one by one.
+void rotate_few_rows(View<double> rows, Input<double> reflectors, bool backward) {
+  const Index n = reflectors.rows;
+  Matrix columns = as_eigen(rows).transpose();
+  for (Index step = 0; step < n; ++step) {
+    const Index k = backward ? n - 1 - step : step;
+    const auto v = as_eigen(reflectors).col(k).tail(n - k);
+    for (Index j = 0; j < rows.rows; ++j) {
+      auto x = columns.col(j).tail(n - k);
+      x -= v.dot(x) * v;
+    }
+  }
+  as_eigen(rows) = columns.transpose();
+}
+
 }  // namespace
 
 // Reflector k acts on rows k and later. It clears constraint k or, after those, column k - 1.
@@ -94,7 +117,7 @@ Tridiagonal tridiagonalize(LowerMatrix<double>& a, Matrix constraints, View<doub
   workers.begin_stage("Reducing", 4 * flops(n, n, n) / 3);
   Tridiagonal result{Vector(n - p), Vector::Zero(n - p)};
   PendingUpdate pending{Matrix(n, 2 * kDelayed), Matrix(n, 2 * kDelayed)};
-  as_eigen(reflectors).setZero();
+  set_zero(reflectors, workers);
   for (Index k = 0; k < n; ++k) {
     if (k == p) continue;
     const View<double> v = reflectors.block(k, k, n - k, 1);
@@ -122,6 +145,7 @@ Tridiagonal tridiagonalize(LowerMatrix<double>& a, Matrix constraints, View<doub
 }
 
 void rotate_rows(View<double> rows, Input<double> reflectors, bool backward, Workers& workers) {
+  if (rows.rows <= kFewColumns) return rotate_few_rows(rows, reflectors, backward);
   const Partition blocks{reflectors.rows, kReflectorBlock};
   workers.begin_stage("Rotating", 2 * flops(rows.rows, blocks.total, blocks.total));
   for (Index step = 0; step < blocks.count(); ++step) {
@@ -134,7 +158,7 @@ void rotate_rows(View<double> rows, Input<double> reflectors, bool backward, Wor
 void write_rotation(View<double> out, Input<double> reflectors, Workers& workers) {
   const Partition blocks{reflectors.rows, kReflectorBlock};
   workers.begin_stage("Rotating", 4 * flops(out.rows, out.rows, out.rows) / 3);
-  as_eigen(out).setZero();
+  set_zero(out, workers);
   as_eigen(out).diagonal().setOnes();
   for (Index b = blocks.count() - 1; b >= 0; --b) {
     reflect_rows(out.rows_from(blocks.start(b)), reflectors, blocks.start(b), true, workers);

@@ -31,14 +31,20 @@ Matrix primal_gram(const DensePoints& features, Input<double> extra, Input<doubl
 }
 
 Matrix primal_times(const DensePoints& features, Input<double> coefficients, Workers& workers) {
-  const Partition strips{features.x.rows, 8 * kBlockUnit};
-  Matrix values(strips.total, coefficients.cols);
-  const double cost = flops(strips.total, coefficients.rows, 40 + 2 * coefficients.cols);
+  // Long runs of a few columns stream best from memory; many responses need deeper products.
+  const Partition slabs{features.dimension, coefficients.cols <= kFewColumns ? 4 : kBlockUnit};
+  const Partition strips{features.x.rows, 8192 / slabs.step};
+  Matrix values = Matrix::Zero(strips.total, coefficients.cols);
+  const double cost = flops(strips.total, coefficients.rows, 30 + 2 * coefficients.cols);
   workers.run({strips.count(), cost}, [&](Index s) {
-    Matrix strip(strips.size(s), features.dimension);
-    features.write({strips.start(s), strips.size(s)}, 0, view(strip));
-    multiply(view(values).row_range(strips.start(s), strip.rows()), view(strip), coefficients, 1,
-             Store::overwrite);
+    const Scratch space;
+    const Rows rows{strips.start(s), strips.size(s)};
+    for (Index k = 0; k < slabs.count(); ++k) {
+      const View<double> slab = space.matrix(rows.count, slabs.size(k));
+      features.write(rows, slabs.start(k), slab);
+      multiply(view(values).row_range(rows.first, rows.count), slab,
+               coefficients.row_range(slabs.start(k), slab.cols), 1, Store::add);
+    }
   });
   return values;
 }

@@ -68,3 +68,13 @@ test_that("x and y must be data of the same length", {
   expect_refusal(design_from_xy(1:3, 1:3, fixed = ~a), "`fixed` can be a formula only")
   expect_refusal(design_from_xy(cbind(a = 1:3, b = NA), 1:3), "b is missing in 3 of 3")
 })
+
+test_that("the names of unnamed columns are ordinary strings to read, change and save", {
+  names <- fill_names(NULL, 12L, "x")
+  expect_identical(unserialize(serialize(names, NULL)), paste0("x", 1:12))
+  expect_length(grepRaw("kernridge", serialize(names, NULL)), 0L)
+  changed <- fill_names(NULL, 3L, "fixed")
+  changed[[2L]] <- "b"
+  expect_identical(changed, c("fixed1", "b", "fixed3"))
+  expect_identical(fill_names(NULL, 0L, "x"), character())
+})

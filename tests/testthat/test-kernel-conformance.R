@@ -5,7 +5,7 @@ sparse_rows <- function(n, seed) {
   withr::local_seed(seed)
   x <- matrix(rbinom(n * 90L, 1L, 0.06) * runif(n * 90L), n)
   x[cbind(rep_len(seq_len(n), 90L), 1:90)] <- 0.5
-  x[, 2L] <- 3 + runif(n)
+  x[, 2L] <- 4 + runif(n)
   `colnames<-`(x, paste0("x", 1:90))
 }
 
@@ -98,6 +98,32 @@ test_that("distances stay accurate over many columns, between near-duplicates to
       }
     })
   }
+})
+
+test_that("distances from products equal those from differences, in tight clusters too", {
+  withr::local_seed(1L)
+  # Fewer rows than columns are paired all at once, and more than a tile's are copied first.
+  for (shape in list(c(230L, 400L), c(400L, 32L), c(60L, 31L))) {
+    n <- shape[[1L]]
+    centers <- matrix(rnorm(5L * shape[[2L]]), 5L) / sqrt(shape[[2L]])
+    x <- centers[sample(5L, n, TRUE), ] + rnorm(prod(shape)) * 10^runif(n, -10, -1)
+    expected <- unname(exp(-as.matrix(dist(x))))
+    kernel <- kernel_matern(1, nu = 0.5)
+    on_each_platform(function(threads, label) {
+      control <- kernridge_control(threads = threads)
+      between <- kernel_matrix(kernel, x, x, control)
+      expect_close(kernel_matrix(kernel, x, control = control), expected, "kernel", label = label)
+      expect_close(between, expected, "kernel", label = label)
+      expect_identical(c(kernel_matrix(kernel, x, x[7L, , drop = FALSE], control)), between[, 7L])
+    })
+  }
+})
+
+test_that("a wild row among many columns leaves the other distances right", {
+  x <- regression_data(30L, 40L)$x
+  wild <- rbind(x[1:3, ], 1e200, 1e200)
+  expected <- rbind(exp(-as.matrix(dist(x))^2 / 50)[1:3, ], 0, 0)
+  expect_close(kernel_matrix(kernel_rbf(5), wild, x), expected, "kernel")
 })
 
 test_that("rows of zeros have the cosine and Tanimoto values that the manual gives", {
