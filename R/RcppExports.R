@@ -25,6 +25,10 @@ column_moments <- function(x, control = NULL) {
     .Call(`_kernridge_column_moments`, x, control)
 }
 
+cpp_inverse <- function(packed, size, control) {
+    .Call(`_kernridge_cpp_inverse`, packed, size, control)
+}
+
 cpp_kernel_matrix <- function(spec, control) {
     .Call(`_kernridge_cpp_kernel_matrix`, spec, control)
 }

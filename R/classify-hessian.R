@@ -1,13 +1,19 @@
 # The Hessian of the penalised loss in a space's features and basis. `curvature` has a row d for
 # each row, with an entry for each class, that stands for the matrix diag(d) - d d' / sum(d).
 
-# Beyond this many coefficients, a Hessian for several classes leaves out the terms between them.
+# The terms between classes cost the square of their number, so a space's Hessian has them only up
+# to `most_coupled` coefficients: this many, or fewer if there are many classes.
 max_coupled_size <- 4200L
 
-is_coupled <- function(width, classes) classes == 2L || width * (classes - 1) <= max_coupled_size
+has_many_classes <- function(task) ncol(task$y) > 5L
+is_coupled <- function(space, width) {
+  latents <- ncol(space$task$y) - 1L
+  latents == 1L || width * latents <= space$most_coupled
+}
 
-hessian_cost <- function(rows, width, classes) {
-  if (is_coupled(width, classes)) {
+hessian_cost <- function(space, rows, width) {
+  classes <- ncol(space$task$y)
+  if (is_coupled(space, width)) {
     width^2 * (rows * choose(classes, 2) + (classes - 1)^2 * (width * (classes - 1) / 3 + 500))
   } else {
     width^2 * classes * (rows + width / 3)
@@ -19,7 +25,7 @@ new_hessian <- function(space, curvature, lambda, run) {
   classes <- ncol(curvature)
   penalised <- rep(c(1, 0), c(space$features$count, ncol(space$task$basis)))
   width <- length(penalised)
-  coupled <- is_coupled(width, classes)
+  coupled <- is_coupled(space, width)
   entries <- width^2 * if (coupled) 3 * (classes - 1)^2 else 2 * classes
   check_memory(8 * entries, run, "The classifier's Hessian", "Use fewer `centers` or features.")
   totals <- pmax(rowSums(curvature), 1e-300)
@@ -32,12 +38,10 @@ new_hessian <- function(space, curvature, lambda, run) {
     factors <- list(penalised_factor(join_pairs(grams, pairs), penalised, metric, lambda, run))
     total <- log_determinant(factors[[1L]], width * (classes - 1L))
   } else {
-    share <- (classes - 1) / classes
-    grams <- weighted_grams(space, curvature, classes, run, function(k, index) {
-      curvature[index, k] * pmax(0, 1 - curvature[index, k] / totals[index]) / share
-    })
+    alone <- class_curvature(curvature)
+    grams <- weighted_grams(space, curvature, classes, run, function(k, index) alone[index, k])
     factors <- lapply(grams, penalised_factor, penalised, matrix(1), lambda, run)
-    total <- share * sum(vapply(factors, log_determinant, 0, width))
+    total <- (classes - 1) / classes * sum(vapply(factors, log_determinant, 0, width))
   }
   list(
     factors = factors,
@@ -46,6 +50,12 @@ new_hessian <- function(space, curvature, lambda, run) {
     classes = classes,
     log_determinant = total
   )
+}
+
+# Each class's own curvature, raised because one of their directions changes no probability.
+class_curvature <- function(curvature) {
+  classes <- ncol(curvature)
+  curvature * pmax(0, 1 - curvature / pmax(rowSums(curvature), 1e-300)) * classes / (classes - 1)
 }
 
 # The design's Gram matrices under weigh(k, index), for k up to `count`.
@@ -64,20 +74,20 @@ weighted_grams <- function(space, curvature, count, run, weigh) {
   grams
 }
 
-# Each pair of classes adds curvature along the difference of their latent functions.
+# Each pair of classes adds curvature along the difference of their latent functions. Only the
+# lower blocks are filled.
 join_pairs <- function(grams, pairs) {
   if (length(grams) == 1L) {
     return(grams[[1L]])
   }
   width <- nrow(grams[[1L]])
   block <- function(class) (class - 2L) * width + seq_len(width)
-  joined <- diag(0, width * (max(pairs) - 1L))
+  joined <- matrix(0, width * (max(pairs) - 1L), width * (max(pairs) - 1L))
   for (class in 2:max(pairs)) {
     joined[block(class), block(class)] <- Reduce(`+`, grams[rowSums(pairs == class) > 0])
   }
   for (k in which(pairs[, 1L] > 1L)) {
     joined[block(pairs[k, 2L]), block(pairs[k, 1L])] <- -grams[[k]]
-    joined[block(pairs[k, 1L]), block(pairs[k, 2L])] <- -grams[[k]]
   }
   joined
 }
@@ -123,9 +133,14 @@ solve_hessian <- function(hessian, residual, run) {
 with_inverse <- function(hessian, run) {
   if (hessian$coupled && hessian$classes > 2L) {
     size <- hessian$width * (hessian$classes - 1L)
-    hessian$inverse <- cpp_solve(hessian$factors[[1L]], diag(size), run)
+    hessian$inverse <- cpp_inverse(hessian$factors[[1L]], size, run)
   }
   hessian
+}
+
+# A matrix of the rows of `design` by the Hessian's factors.
+factor_variances <- function(hessian, design, run) {
+  do.call(cbind, lapply(hessian$factors, function(own) row_squares(whiten(design, own, run))))
 }
 
 # For each row of `design`, the covariance of its log odds under a Hessian from with_inverse(), as a
@@ -133,11 +148,11 @@ with_inverse <- function(hessian, run) {
 design_covariances <- function(hessian, design, run) {
   latents <- seq_len(hessian$classes - 1L)
   if (is.null(hessian$inverse)) {
-    own <- lapply(hessian$factors, function(factor) row_squares(whiten(design, factor, run)))
+    own <- factor_variances(hessian, design, run)
     if (hessian$coupled) {
-      return(lapply(own, as.matrix))
+      return(list(own))
     }
-    return(lapply(latents, function(j) own[[1L]] + outer(own[[j + 1L]], latents == j)))
+    return(lapply(latents, function(j) own[, 1L] + outer(own[, j + 1L], latents == j)))
   }
   blocks <- row_runs(nrow(hessian$inverse), hessian$width)
   ones <- matrix(1, hessian$width)

@@ -3,9 +3,6 @@
 #
 # A stack holds a small square matrix for each row: element j has all their j-th rows.
 
-# The most pivots, times the latent functions, behind standard errors.
-max_posterior_size <- 4000L
-
 constant_stack <- function(values, matrix) {
   lapply(seq_len(nrow(matrix)), function(j) outer(values, matrix[j, ]))
 }
@@ -35,9 +32,9 @@ times_curvature <- function(stack, curvature) {
   lapply(stack, function(row) own * (row - rowSums(row * shares)))
 }
 
-# The prior covariance of the log odds, where the kernel leaves `remainder` unexplained.
-remainder_stack <- function(remainder, lambda, latents) {
-  constant_stack(times_signal(remainder, 1 / lambda), solve(penalty_metric(latents)))
+# The covariance of the log odds, where each latent function has these independent `variances`.
+prior_stack <- function(variances, latents) {
+  constant_stack(variances, solve(penalty_metric(latents)))
 }
 
 # `by_row` prepares it for the rows' covariances.
@@ -55,9 +52,7 @@ new_laplace <- function(space, values, lambda, run, by_row = TRUE) {
   hessian <- new_hessian(space, damped, lambda, run)
   # The determinants are in log odds, but an uncoupled Hessian is in centred classes.
   in_metric <- if (hessian$coupled) space$features$count else -ncol(task$basis)
-  prior_terms <- space$features$count *
-    ncol(values) *
-    log(lambda) +
+  prior_terms <- space$features$count * ncol(values) * log(lambda) +
     in_metric * log(det(penalty_metric(ncol(values))))
   list(
     hessian = if (by_row) with_inverse(hessian, run) else hessian,
@@ -77,27 +72,41 @@ laplace_chunk_size <- function(hessian, run) {
 # For each row, the `shift` in its log odds after one Newton step without it and, if wanted, its
 # `leverage`.
 leave_one_out <- function(space, laplace, run, with_leverage = TRUE) {
-  latents <- ncol(laplace$values)
-  runs <- row_runs(space$task$n, laplace_chunk_size(laplace$hessian, run))
-  parts <- lapply(runs, function(index) {
+  hessian <- laplace$hessian
+  parts <- lapply(row_runs(space$task$n, laplace_chunk_size(hessian, run)), function(index) {
     own <- lapply(laplace[c("slopes", "curvature", "damped")], function(x) x[index, , drop = FALSE])
-    identity <- constant_stack(rep(1, length(index)), diag(latents))
-    known <- design_covariances(laplace$hessian, space$design(index), run)
-    spare <- Map(`-`, identity, times_curvature(known, own$damped))
-    missed <- remainder_stack(
-      space$remainder[index] %||% numeric(length(index)),
-      laplace$lambda,
-      latents
-    )
-    pulled <- lapply(known, function(row) rowSums(row * own$slopes))
-    shift <- -do.call(cbind, stack_solve(spare, pulled)) - stack_apply(missed, own$slopes)
-    if (!with_leverage) {
-      return(shift)
-    }
-    gain <- times_curvature(add_lists(stack_solve(spare, known), missed), own$curvature)
-    hat <- stack_solve(add_lists(identity, gain), gain)
-    cbind(shift, Reduce(`+`, lapply(seq_len(latents), function(j) hat[[j]][, j])))
+    own$missed <- times_signal(space$remainder[index] %||% (0 * index), 1 / laplace$lambda)
+    step <- if (hessian$coupled) coupled_step else separate_steps
+    step(hessian, space$design(index), own, with_leverage, run)
   })
   parts <- do.call(rbind, parts)
-  list(shift = parts[, seq_len(latents), drop = FALSE], leverage = parts[, -seq_len(latents)])
+  latents <- seq_len(ncol(laplace$values))
+  list(shift = parts[, latents, drop = FALSE], leverage = parts[, -latents])
+}
+
+# The shifts of some `rows`, and then any leverage.
+coupled_step <- function(hessian, design, rows, with_leverage, run) {
+  latents <- hessian$classes - 1L
+  identity <- constant_stack(rep(1, nrow(design)), diag(latents))
+  known <- design_covariances(hessian, design, run)
+  spare <- Map(`-`, identity, times_curvature(known, rows$damped))
+  missed <- prior_stack(rows$missed, latents)
+  pulled <- lapply(known, function(row) rowSums(row * rows$slopes))
+  shift <- -do.call(cbind, stack_solve(spare, pulled)) - stack_apply(missed, rows$slopes)
+  if (!with_leverage) {
+    return(shift)
+  }
+  gain <- times_curvature(add_lists(stack_solve(spare, known), missed), rows$curvature)
+  hat <- stack_solve(add_lists(identity, gain), gain)
+  cbind(shift, Reduce(`+`, lapply(seq_len(latents), function(j) hat[[j]][, j])))
+}
+
+# Without terms between the classes, a row must leave each class's own Hessian: taking its whole
+# curvature from them would remove more than it put in.
+separate_steps <- function(hessian, design, rows, with_leverage, run) {
+  known <- factor_variances(hessian, design, run)
+  variances <- known / (1 - known * class_curvature(rows$damped)) + rows$missed
+  shift <- to_log_odds(variances * cbind(rowSums(rows$slopes), -rows$slopes))
+  gain <- variances * class_curvature(rows$curvature)
+  cbind(shift, if (with_leverage) rowMeans(gain / (1 + gain)) * ncol(shift))
 }

@@ -108,7 +108,7 @@ backtrack <- function(space, task, point, value, newton, lambda) {
 # Preconditioned conjugate gradients in the kernel's own inner product, so every iterate descends.
 newton_direction <- function(space, task, point, lambda, accuracy, most, run) {
   probabilities <- task_probabilities(task, point$values)
-  update_preconditioner(space, task$weights * probabilities, lambda, run)
+  update_preconditioner(space, point$values, task$weights * probabilities, lambda, run)
   gradient <- residual <- space$pull(loss_slopes(task, probabilities)) -
     penalty_slopes(space, point$theta, lambda)
   direction <- zero_point(space, task)

@@ -2,11 +2,11 @@
 
 fit_task <- function(fit, state) new_task(state, class_indicators(fit$observed, fit$classes))
 
-fit_space <- function(fit, state, rank, run) {
+fit_space <- function(fit, state, rank, run, values = NULL) {
   task <- fit_task(fit, state)
   if (fit$model$form == "dual") {
     given <- !isTRUE(fit$model$tuning$estimated) || fit$lambda == 0
-    dual_space(state$plan, task, "auto", rank, if (given) fit$lambda, run)
+    dual_space(state$plan, task, "auto", rank, if (given) fit$lambda, run, values)
   } else {
     feature_space(state$plan, task, fit$model$features, run)
   }
@@ -17,6 +17,12 @@ fit_log_odds <- function(fit, state) {
   to_log_odds(fit$fitted - (state$rows$offset %||% 0))[is_counted(fit), , drop = FALSE]
 }
 
+# For many classes, having enough pivots matters more than having the terms between the classes.
+posterior_rank <- function(task) {
+  latents <- ncol(task$y) - 1L
+  floor(max(max_pivots / latents, if (has_many_classes(task)) 2500 / sqrt(latents)))
+}
+
 # The `features` and `hessian`, the `log_ratio` of determinants, and each counted row's `leverage`
 # and leave-one-out `shift`.
 classifier_posterior <- function(fit, state, run) {
@@ -24,8 +30,9 @@ classifier_posterior <- function(fit, state, run) {
     return(state$laplace)
   }
   values <- fit_log_odds(fit, state)
-  space <- fit_space(fit, state, max(100L, max_posterior_size %/% ncol(values)), run)
-  laplace <- new_laplace(focus_pivots(space, values, run), values, fit$lambda, run)
+  space <- fit_space(fit, state, posterior_rank(fit_task(fit, state)), run, values)
+  space$most_coupled <- max_coupled_size
+  laplace <- new_laplace(space, values, fit$lambda, run)
   shortcuts <- c(
     if (isFALSE(space$complete)) paste("a low-rank model with", space$features$count, "centres"),
     if (!laplace$hessian$coupled) "a Hessian without the terms between classes"
@@ -59,7 +66,7 @@ log_odds_covariances <- function(fit, state, rows, run) {
       size <- row_squares(design[, seq_len(features$count), drop = FALSE])
       outside <- prior_variances(chunk, run) - size
       outside[outside <= 1e-10 * size] <- 0
-      stack <- add_lists(stack, remainder_stack(outside, fit$lambda, latents))
+      stack <- add_lists(stack, prior_stack(times_signal(outside, 1 / fit$lambda), latents))
     }
     do.call(cbind, stack)
   })

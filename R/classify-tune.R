@@ -1,7 +1,9 @@
 # Estimating a classifier's lambda.
 
-# The pivots, times the latent functions, behind the criterion of a fit in dual form.
+# The pivots, times the latent functions, behind the criterion of a fit in dual form. Many
+# classes have a Hessian each, and so can share a fixed number.
 tuning_size <- 800L
+many_class_pivots <- 200L
 # Lambda is searched in steps of this ratio, and a gain below `least_gain` nats ends the search.
 lambda_ratio <- 4
 least_gain <- 0.02
@@ -25,21 +27,16 @@ sample_task <- function(task, count) {
 }
 
 scoring_space <- function(plan, task, solver, size, lambda, run) {
-  space <- dual_space(plan, task, solver, max(80L, size %/% (ncol(task$y) - 1L)), lambda, run)
+  rank <- if (has_many_classes(task)) many_class_pivots else size %/% (ncol(task$y) - 1L)
+  space <- dual_space(plan, task, solver, rank, lambda, run)
   space$keeps_pivots <- TRUE # so that all lambdas are scored alike
   space
 }
 
 tuning_space <- function(plan, task, features, solver, lambda, run) {
   if (is.null(features)) {
-    return(scoring_space(
-      plan,
-      sample_task(task, max_exact_tuning_rows),
-      solver,
-      tuning_size,
-      lambda,
-      run
-    ))
+    task <- sample_task(task, max_exact_tuning_rows)
+    return(scoring_space(plan, task, solver, tuning_size, lambda, run))
   }
   row_cost <- (features$count * (ncol(task$y) - 1))^2 + 1e5
   feature_space(plan, sample_task(task, max(10000, floor(2e10 / row_cost))), features, run)
@@ -57,8 +54,8 @@ tune_classifier_lambda <- function(space, choice, run) {
   }
   score <- function(lambda) {
     solution <- minimise_loss(space, space$task, lambda, run, nearest(lambda), 1e-5)
-    if (length(tried) == 0L) {
-      focus_pivots(space, solution$point$values, run)
+    if (length(tried) == 0L && isFALSE(space$complete)) {
+      set_pivots(space, space$features$count, run, solution$point$values)
     }
     tried[[length(tried) + 1L]] <<- list(lambda = lambda, point = solution$point)
     finite_scores(classifier_score(space, solution, lambda, select, run))
@@ -80,11 +77,8 @@ tune_classifier_lambda <- function(space, choice, run) {
 
 # The lambda at which the latent functions vary by a few units over the rows.
 typical_lambda <- function(space, run) {
-  x <- space$task$x
-  values <- cpp_kernel_matrix(
-    own_spec(space$plan, x[private_rows(nrow(x), 100L), , drop = FALSE]),
-    run
-  )
+  x <- space$task$x[private_rows(space$task$n, 100L), , drop = FALSE]
+  values <- cpp_kernel_matrix(own_spec(space$plan, x), run)
   variance <- max(mean(diag(values)) - mean(values), 1e-8 * mean(diag(values)))
   mean(space$task$weights) * if (variance > 0) variance / 20 else 1
 }
@@ -137,10 +131,8 @@ walk_lambda <- function(score, start, least) {
 classifier_score <- function(space, solution, lambda, select, run) {
   values <- solution$point$values
   if (select == "cv") {
-    return(sum(
-      task_losses(space$task, fold_values(space, solution$point, lambda, run)),
-      na.rm = TRUE
-    ))
+    held_out <- fold_values(space, solution$point, lambda, run)
+    return(sum(task_losses(space$task, held_out), na.rm = TRUE))
   }
   laplace <- new_laplace(space, values, lambda, run, by_row = select != "reml")
   if (select == "reml") {

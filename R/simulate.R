@@ -88,7 +88,8 @@ with_seed <- function(seed, draw) {
 draw_errors <- function(fit, state, rows, response, noise, nsim, run) {
   n <- nrow(rows$x)
   covariance <- row_covariance(fit, state, rows, response, run)
-  diag(covariance) <- diag(covariance) + noise * posterior(fit, state, response, run)$noise
+  noise <- noise * posterior(fit, state, response, run)$noise
+  diag(covariance) <- diag(covariance) + noise
   if (!all_finite(covariance)) {
     abort(c(
       "The posterior variance is infinite for some rows, so they can't be simulated.",
@@ -99,25 +100,26 @@ draw_errors <- function(fit, state, rows, response, noise, nsim, run) {
   if (n == 0L) {
     return(normals)
   }
-  root <- covariance_root(covariance, run)
-  times(root, normals[seq_len(ncol(root)), , drop = FALSE], run) * fit$units$spread[[response]]
+  root <- covariance_root(covariance, all(noise > 1e-6 * diag(covariance)), run)
+  # L z, as C L^-T z, which needs no more of L than its rows at the pivots.
+  pulled <- unwhiten(t(normals[seq_along(root$pivots), , drop = FALSE]), root$factor, run)
+  tcross(covariance[, root$pivots, drop = FALSE], pulled, run) * fit$units$spread[[response]]
 }
 
-# A matrix whose tcross() is the covariance. That of a smooth function is singular, so the factor
-# is pivoted, and stops where only rounding is left.
-covariance_root <- function(covariance, run) {
+# The Cholesky `factor` of the covariance among some `pivots` that span it. Unless it is `noisy` it
+# may be singular, so they stop where only rounding is left.
+covariance_root <- function(covariance, noisy, run) {
   n <- nrow(covariance)
-  sizes <- sqrt(pmax(0, diag(covariance)))
-  if (max(sizes) == 0) {
-    return(matrix(0, n, 1L))
+  factor <- if (noisy) cholesky(covariance, run)
+  if (!is.null(factor)) {
+    return(list(factor = factor, pivots = seq_len(n)))
   }
   plan <- list(
     leaves = list(list(type = "precomputed")),
     inputs = list(list(table = covariance)),
     terms = list(list(leaves = 1L))
   )
-  chosen <- cpp_choose_pivots(own_spec(plan, table_ids(n)), rep(1, n), n, 0, run)
-  whiten(covariance[, chosen$pivots, drop = FALSE], chosen$factor, run)
+  cpp_choose_pivots(own_spec(plan, table_ids(n)), rep(1, n), n, 0, run)
 }
 
 present_draws <- function(draws, fit, rows) {

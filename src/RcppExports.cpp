@@ -78,6 +78,18 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_inverse
+SEXP cpp_inverse(SEXP packed, int size, SEXP control);
+RcppExport SEXP _kernridge_cpp_inverse(SEXP packedSEXP, SEXP sizeSEXP, SEXP controlSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type packed(packedSEXP);
+    Rcpp::traits::input_parameter< int >::type size(sizeSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type control(controlSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_inverse(packed, size, control));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_kernel_matrix
 SEXP cpp_kernel_matrix(SEXP spec, SEXP control);
 RcppExport SEXP _kernridge_cpp_kernel_matrix(SEXP specSEXP, SEXP controlSEXP) {
@@ -524,6 +536,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_kernridge_row_squares", (DL_FUNC) &_kernridge_row_squares, 1},
     {"_kernridge_cpp_warp", (DL_FUNC) &_kernridge_cpp_warp, 5},
     {"_kernridge_column_moments", (DL_FUNC) &_kernridge_column_moments, 2},
+    {"_kernridge_cpp_inverse", (DL_FUNC) &_kernridge_cpp_inverse, 3},
     {"_kernridge_cpp_kernel_matrix", (DL_FUNC) &_kernridge_cpp_kernel_matrix, 2},
     {"_kernridge_cpp_kernel_diagonal", (DL_FUNC) &_kernridge_cpp_kernel_diagonal, 2},
     {"_kernridge_cpp_kernel_times", (DL_FUNC) &_kernridge_cpp_kernel_times, 3},

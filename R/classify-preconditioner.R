@@ -1,0 +1,90 @@
+# A space's approximate Hessian (see classify-hessian.R) and, in dual form, the pivots behind it.
+
+max_pivots <- 4000L
+
+# Their features, and the Hessian among them, must fit in memory.
+most_pivots <- function(task, run) {
+  most <- min(task$n, max_pivots)
+  budget <- memory_budget(run, 32 * task$n * most)
+  widest <- sqrt((run$memory %||% Inf) / 24) / (ncol(task$y) - 1) - ncol(task$basis)
+  max(1, floor(min(most, budget / (32 * task$n), widest)))
+}
+
+# Latent `values` move the pivots toward the rows whose class is in doubt, which shape the posterior.
+set_pivots <- function(space, rank, run, values = NULL) {
+  task <- space$task
+  rank <- min(rank, most_pivots(task, run))
+  importance <- task$weights
+  if (!is.null(values)) {
+    importance <- row_importance(importance * task_probabilities(task, values))
+  }
+  numbered <- `rownames<-`(task$x, seq_len(task$n))
+  features <- nystrom_features(space$plan, numbered, importance, rank, 0, run)
+  features$pivots <- as.integer(rownames(features$centers))
+  space$features <- features
+  space$own <- feature_rows(features, space$plan, task$x, run)
+  space$complete <- features$count == task$n || features$count < rank || features$missed == 0
+  space$remainder <- if (!space$complete) pmax(0, space$diagonal - row_squares(space$own))
+  space$design <- function(index) {
+    cbind(space$own[index, , drop = FALSE], task$basis[index, , drop = FALSE])
+  }
+  space$hessian <- NULL
+}
+
+# The Hessian is renewed once the steps taken with the old one have cost as much as a new one. In
+# dual form, slow progress with a new one asks for more pivots.
+update_preconditioner <- function(space, values, curvature, lambda, run) {
+  if (wants_pivots(space, run)) {
+    set_pivots(space, 2L * space$features$count, run, values)
+  }
+  width <- space$features$count + ncol(space$task$basis)
+  rows <- min(nrow(curvature), max(10 * width, 2e8 / width^2))
+  spent <- sum(space$iterations + 1) * (space$step_cost + 2e7)
+  if (is.null(space$hessian) || spent >= hessian_cost(space, rows, width)) {
+    space$hessian <- new_hessian(space, thin_curvature(curvature, rows), lambda, run)
+    space$iterations <- NULL
+  }
+}
+
+wants_pivots <- function(space, run) {
+  n <- space$task$n
+  count <- space$features$count
+  isFALSE(space$complete) &&
+    !isTRUE(space$keeps_pivots) &&
+    max(0, space$iterations) > max(12, hessian_cost(space, n, 2 * count) / space$step_cost) &&
+    count < most_pivots(space$task, run)
+}
+
+# Shares that sum to one, mostly in proportion to the trace of each row's curvature.
+row_importance <- function(curvature) {
+  sizes <- rowSums(curvature * (1 - curvature / pmax(rowSums(curvature), 1e-300)))
+  0.95 * sizes / max(sum(sizes), 1e-300) + 0.05 / length(sizes)
+}
+
+# About `count` rows, taken in proportion to their curvature and weighted to stand for all.
+thin_curvature <- function(curvature, count) {
+  n <- nrow(curvature)
+  if (count >= n) {
+    return(curvature)
+  }
+  chances <- pmin(1, count * row_importance(curvature))
+  curvature * (cpp_private_sample(n, n) <= n * chances) / chances
+}
+
+# The Hessian's inverse within the span of the features, and the penalty's beyond it.
+precondition <- function(space, residual, lambda, run) {
+  if (space$form != "dual") {
+    return(solve_hessian(space$hessian, residual, run))
+  }
+  features <- space$features
+  own <- residual[space$penalised == 1, , drop = FALSE]
+  projected <- cross(space$own, own, run)
+  stacked <- rbind(projected, residual[space$penalised == 0, , drop = FALSE])
+  solved <- solve_hessian(space$hessian, stacked, run)
+  inside <- seq_len(nrow(solved)) <= features$count
+  beyond <- if (space$complete) diag(0, ncol(own)) else solve(penalty_metric(ncol(own))) / lambda
+  a <- own %*% beyond
+  a[features$pivots, ] <- a[features$pivots, ] +
+    center_coefficients(features, solved[inside, , drop = FALSE] - projected %*% beyond, run)
+  rbind(a, solved[!inside, , drop = FALSE])
+}
