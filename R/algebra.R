@@ -1,5 +1,8 @@
 # Dense algebra on the package's own primitives, because most R installations have a slow BLAS.
 
+# The `run` for work that is small beside a fit.
+one_thread <- list(threads = 1L)
+
 times <- function(a, b, run) cpp_multiply(a, b, FALSE, FALSE, run)
 cross <- function(a, b, run) cpp_multiply(a, b, TRUE, FALSE, run)
 tcross <- function(a, b, run) cpp_multiply(a, b, FALSE, TRUE, run)

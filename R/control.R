@@ -56,6 +56,15 @@ kernridge_control <- function(
   control
 }
 
+check_control <- function(control) {
+  if (!inherits(control, "kernridge_control")) {
+    abort(
+      "{.arg control} must come from {.fn kernridge_control}, not be {describe_value(control)}."
+    )
+  }
+  control
+}
+
 # Evaluates `work(run)`, where `run` is the control with this process's threads and progress bar.
 # Failures in C++ become classed errors.
 with_run <- function(control, work) {

@@ -178,10 +178,6 @@ feature_diagnostics <- function(posterior, state, run) {
   })
 }
 
-features_beyond_basis <- function(model, plan, chunk, run) {
-  feature_rows(model$features, plan, chunk$x, run) - times(chunk$basis, model$summary$coupling, run)
-}
-
 fold_residuals <- function(fit, state, run) {
   problem <- state$problem
   if (is.null(problem$folds)) {

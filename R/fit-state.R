@@ -74,9 +74,7 @@ rebuild_state <- function(fit) {
     {
       flat <- flatten_kernel(fit$kernel)
       design <- c(
-        encode_model(fit$blueprint, fit$design$model),
-        fit$design,
-        fit[c("weights", "blueprint")]
+        encode_model(fit$blueprint, fit$design$model), fit$design, fit[c("weights", "blueprint")]
       )
       state <- new_state(design, flat)
       state$plan <- state_plan(state, flat, fit$space)

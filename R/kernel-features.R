@@ -82,9 +82,7 @@ monomials <- function(base, degree) {
     repeats <- ifelse(added == last[parent], repeats[parent] + 1, 1)
     names <- colnames(features)[parent]
     names <- ifelse(
-      colnames(base)[added] == "1",
-      names,
-      paste(names, colnames(base)[added], sep = ":")
+      colnames(base)[added] == "1", names, paste(names, colnames(base)[added], sep = ":")
     )
     features <- features[, parent, drop = FALSE] *
       base[, added, drop = FALSE] *

@@ -77,12 +77,3 @@ plan_as_given <- function(kernel, x) {
   given$plan <- new_plan(flat, given$blueprint, new_space(given$x, FALSE, ids), given$x)
   given
 }
-
-check_control <- function(control) {
-  if (!inherits(control, "kernridge_control")) {
-    abort(
-      "{.arg control} must come from {.fn kernridge_control}, not be {describe_value(control)}."
-    )
-  }
-  control
-}

@@ -91,13 +91,7 @@ kernridge.formula <- function(
   check_no_dots(...)
   call <- match.call()
   settings <- new_settings(
-    kernel,
-    lambda,
-    scale,
-    if (!missing(select)) select,
-    solver,
-    control,
-    call
+    kernel, lambda, scale, if (!missing(select)) select, solver, control, call
   )
   extras <- list(weights = call[["weights"]], subset = call[["subset"]], folds = call[["folds"]])
   if (missing(intercept)) {
@@ -109,14 +103,7 @@ kernridge.formula <- function(
     return(fit_shards(data, request, settings))
   }
   design <- design_from_formula(
-    formula,
-    data,
-    extras,
-    parent.frame(),
-    na.action,
-    fixed,
-    intercept,
-    settings$ids
+    formula, data, extras, parent.frame(), na.action, fixed, intercept, settings$ids
   )
   fit_design(design, settings)
 }
@@ -145,13 +132,7 @@ kernridge.default <- function(
   }
   check_no_dots(...)
   settings <- new_settings(
-    kernel,
-    lambda,
-    scale,
-    if (!missing(select)) select,
-    solver,
-    control,
-    match.call()
+    kernel, lambda, scale, if (!missing(select)) select, solver, control, match.call()
   )
   extras <- list(weights = weights, subset = subset, folds = if (!missing(folds)) folds)
   fit_design(design_from_xy(x, y, extras, na.action, fixed, intercept, settings$ids), settings)

@@ -107,9 +107,7 @@ check_encoded_size <- function(layout, names, n) {
     24 * as.double(n) * length(layout$names),
     list(),
     paste(
-      "Encoding the",
-      format_count(layout$widths[[widest]]),
-      "columns of",
+      "Encoding the", format_count(layout$widths[[widest]]), "columns of",
       names[[layout$sources[[widest]]]]
     ),
     "Give it fewer levels, or make it a number or an unordered factor."

@@ -128,8 +128,7 @@ add_uncertainty <- function(values, fit, state, rows, request, run) {
       weights <- for_complete_rows(request$weights %||% fit$units$weight, rows, "weights")
       total <- total + outer(fit$units$weight / weights, scales$noise)
     }
-    df <- interval_df(fit, scales)
-    margin <- sqrt(total) * by_column(spread * stats::qt((1 + request$level) / 2, df), n)
+    margin <- sqrt(total) * by_column(spread * stats::qt((1 + request$level) / 2, scales$t_df), n)
     result <- for_each_response(fit, function(j) {
       present_rows(values[, j] + outer(margin[, j], c(0, -1, 1)), rows, c("fit", "lwr", "upr"))
     })
@@ -157,8 +156,6 @@ for_each_response <- function(fit, make) {
   }
   first <- slices[[1L]]
   array(
-    unlist(slices),
-    c(dim(first), length(slices)),
-    c(dimnames(first), list(fit$blueprint$response))
+    unlist(slices), c(dim(first), length(slices)), c(dimnames(first), list(fit$blueprint$response))
   )
 }

@@ -9,9 +9,6 @@
 #            argument. The rows above are then a sample, `n` counts all rows, and `fold_count` their
 #            folds. Each call reads all rows, so make few.
 
-# The `run` for work on the fixed terms, which are few beside the kernel's columns.
-one_thread <- list(threads = 1L)
-
 # `units` go in the fit, to take new rows in and results out.
 new_units <- function(fixed, y, weights, intercept) {
   weight <- if (is.null(weights)) 1 else mean(weights)

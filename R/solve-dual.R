@@ -27,14 +27,7 @@ solve_dual <- function(plan, problem, lambda, solver, run) {
     y <- problem$y[, columns, drop = FALSE]
     noise <- value / problem$weights
     result <- cpp_solve_dual(
-      spec,
-      noise,
-      problem$basis,
-      y,
-      solver != "dual",
-      solver != "iterative",
-      memory,
-      run
+      spec, noise, problem$basis, y, solver != "dual", solver != "iterative", memory, run
     )
     if (result$outcome == "singular") {
       return(solve_singular(plan, problem, lambda, solver, run))

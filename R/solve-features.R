@@ -75,6 +75,11 @@ feature_rows <- function(features, plan, x, run) {
   whiten(cpp_kernel_matrix(center_spec(features, plan, x), run), features$factor, run)
 }
 
+# `model` needs only its `features` and their `summary`.
+features_beyond_basis <- function(model, plan, chunk, run) {
+  feature_rows(model$features, plan, chunk$x, run) - times(chunk$basis, model$summary$coupling, run)
+}
+
 summarise_features <- function(features, plan, problem, run) {
   total <- gram_over_rows(features, plan, problem, run)
   summary <- reduce_gram(total$gram, features$count, ncol(problem$basis), run)

@@ -12,7 +12,7 @@ chunk_triangle <- function(chunk, features, plan, run) {
   triangulate(sqrt(chunk$weights) * columns, run)
 }
 
-merge_triangles <- function(a, b) triangulate(rbind(a, b), list(threads = 1L))
+merge_triangles <- function(a, b) triangulate(rbind(a, b), one_thread)
 
 # Returns the coefficients `beta` and the `span` of the features' independent directions, if they
 # are fewer than the features. `with_root` adds a `root` with root root' = (G + lambda I)^+.

@@ -22,11 +22,7 @@ choose_lambda <- function(path, choice, responses) {
       numeric(length(columns))
     )
     lambda[columns] <- refine_lambda(
-      path,
-      lambda[columns],
-      columns,
-      matrix(around, ncol = 3L),
-      log(grid[[2L]] / grid[[1L]])
+      path, lambda[columns], columns, matrix(around, ncol = 3L), log(grid[[2L]] / grid[[1L]])
     )
   }
   scores[scores == unscored] <- NA
@@ -85,35 +81,4 @@ lambda_range <- function(trace, floor) {
     return(floor * c(1e9, 1e12)) # the unpenalised terms leave only rounding of the kernel
   }
   if (floor > 0) c(floor, max(1e4 * trace, 1e3 * floor)) else c(1e-3, 1)
-}
-
-# A count becomes random folds, and labels become whole numbers. Rows of zero weight take no part.
-assign_folds <- function(folds, weights, n) {
-  counted <- if (is.null(weights)) seq_len(n) else which(weights > 0)
-  assigned <- integer(n)
-  if (length(folds) == 1L) {
-    check_number(folds, min = 2, max = length(counted), whole = TRUE)
-    assigned[counted] <- sample(rep_len(seq_len(folds), length(counted)))
-  } else {
-    assigned[counted] <- match(folds[counted], unique(folds[counted]))
-    if (max(assigned) < 2L) abort("{.arg folds} must have at least two different labels.")
-  }
-  assigned
-}
-
-# Rows in the order of their folds, with where each fold ends. A row that alone determines a fixed
-# term has no leave-one-out residual, and gets a score weight of 0.
-holdout_layout <- function(problem, select) {
-  n <- nrow(problem$x)
-  basis <- problem$basis
-  if (select != "cv") {
-    scored <- if (select == "loo") row_squares(basis) < 1 - 1e-10 else TRUE
-    return(list(order = seq_len(n), ends = seq_len(n), score_weights = problem$weights * scored))
-  }
-  order <- order(problem$folds)
-  groups <- split(seq_len(n), problem$folds)
-  for (rows in if (ncol(basis) > 0L) groups) {
-    if (norm(basis[rows, , drop = FALSE], "2") > 1 - 1e-10) abort_unidentified_fixed()
-  }
-  list(order = order, ends = cumsum(lengths(groups, FALSE)), score_weights = problem$weights[order])
 }
