@@ -5,7 +5,7 @@
 # had is an error.
 estimate_effects <- function(fit, state, variables, request, run) {
   outputs <- request$outputs
-  effects <- plan_effects(fit, variables, request$strict)
+  effects <- plan_effects(fit, state, variables, request$strict)
   rows <- request$rows %||% averaging_rows(fit, state, affordable_rows(fit, state, effects))
   plain <- plain_slopes(fit, state, rows, effects, outputs, run)
   results <- lapply(seq_along(effects), function(i) {
@@ -52,17 +52,16 @@ add_inference <- function(table, fit, state, request, run) {
   table
 }
 
-# The effects that are derivatives in untransformed variables share their passes over the kernel.
-# Gives each its `estimate` and, where that is as easy, its `error`.
+# Plain effects share their passes over the kernel. Gives each its `estimate` and, where that is as
+# easy, its `error`.
 plain_slopes <- function(fit, state, rows, effects, outputs, run) {
   slopes <- vector("list", length(effects))
-  columns <- vapply(effects, function(e) if (is.null(e$levels)) e$variable$direct else NA_real_, 0)
-  plain <- !is.na(columns) & !is_rough(state$plan, columns)
+  plain <- vapply(effects, `[[`, NA, "plain")
   if (any(plain)) {
+    variables <- do.call(rbind, lapply(effects[plain], `[[`, "variable"))
     all <- if (is_radial(fit, state)) {
-      radial_slopes(fit, state, rows, columns[plain], outputs, run)
+      radial_slopes(fit, state, rows, variables$direct, outputs, run)
     } else {
-      variables <- do.call(rbind, lapply(effects[plain], `[[`, "variable"))
       list(estimate = mean_gradients(fit, state, rows, variables, outputs, run))
     }
     slopes[plain] <- lapply(seq_len(sum(plain)), function(i) lapply(all, function(x) x[i, ]))

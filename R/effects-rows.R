@@ -21,7 +21,9 @@ affordable_rows <- function(fit, state, effects) {
   sizes <- pmin(counts, fit$design$model$n)
   among <- if (fit$model$form == "primal") 0 else pair_cost(state) * sizes^2
   each <- 2 * (sizes * (row_cost(fit, state) + 500) + among)
-  total <- each * sum(vapply(effects, `[[`, 0L, "count")) * max(1, length(fit$classes) - 1)
+  shared <- is_radial(fit, state) & vapply(effects, `[[`, NA, "plain")
+  count <- sum(vapply(effects[!shared], `[[`, 0L, "count")) + min(2, sum(shared))
+  total <- each * count * max(1, length(fit$classes) - 1)
   counts[[min(which(total <= effects_budget), length(counts))]]
 }
 

@@ -100,14 +100,16 @@ variable_levels <- function(fit, variable) {
   sort(values, method = "radix")
 }
 
-# For each variable, its row of list_variables(), its `levels` and the `count` of its effects.
-plan_effects <- function(fit, variables, strict) {
+# For each variable: its row of list_variables(), its `levels`, the `count` of its effects, and
+# whether it is `plain`: a derivative in one encoded column.
+plan_effects <- function(fit, state, variables, strict) {
   lapply(seq_len(nrow(variables)), function(v) {
     variable <- variables[v, ]
     levels <- variable_levels(fit, variable)
     crowded <- !strict && length(levels) > max_contrast_levels
     count <- if (is.null(levels)) 1L else if (crowded) 0L else length(levels) - 1L
-    list(variable = variable, levels = levels, count = count)
+    plain <- is.null(levels) && !is.na(variable$direct) && !is_rough(state$plan, variable$direct)
+    list(variable = variable, levels = levels, count = count, plain = plain)
   })
 }
 
