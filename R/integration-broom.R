@@ -76,7 +76,7 @@ glance.kernridge <- function(x, ...) {
   likelihood <- stats::logLik(x)
   columns <- c(
     if (length(x$lambda) > 1L) list(response = x$blueprint$response),
-    if (is_classifier(x)) glance_classifier(x) else glance_regression(x),
+    glance_scores(x),
     list(
       lambda = x$lambda,
       logLik = as.numeric(likelihood),
@@ -92,47 +92,6 @@ glance.kernridge <- function(x, ...) {
   as_tidy(lapply(columns, rep_len, length(x$lambda)), length(x$lambda))
 }
 
-#' @rdname kernridge-tidiers
-#' @exportS3Method generics::augment
-augment.kernridge <- function(
-  x,
-  data = NULL,
-  newdata = NULL,
-  se_fit = FALSE,
-  interval = c("none", "confidence", "prediction"),
-  conf.level = 0.95,
-  ...
-) {
-  check_flag(se_fit)
-  if (!is.null(data) && !is.null(newdata)) {
-    abort("Give {.arg data} or {.arg newdata}, not both.")
-  }
-  if (is.null(newdata)) {
-    check_has_rows(x, "augment()")
-    left_out <- x$na.action
-    x$na.action <- NULL
-  }
-  interval <- check_choice(interval, c("none", "confidence", "prediction"))
-  predicted <- stats::predict(
-    x,
-    newdata,
-    type = "response",
-    se.fit = se_fit,
-    interval = interval,
-    level = conf.level,
-    ...
-  )
-  added <- c(
-    if (is_classifier(x)) list(.class = unname(stats::predict(x, newdata, type = "class", ...))),
-    fitted_columns(predicted, interval)
-  )
-  if (is.null(newdata)) {
-    augment_training(x, c(added, training_columns(x)), data, left_out)
-  } else {
-    bind_augmented(newdata, c(added, residual_columns(x, newdata, added)))
-  }
-}
-
 # nolint end
 
 tidy_coefficients <- function(fit, type) {
@@ -142,15 +101,17 @@ tidy_coefficients <- function(fit, type) {
 }
 
 tidy_fixed <- function(fit, level) {
-  if (!is_classifier(fit)) {
-    responses <- seq_along(fit$lambda)
-    return(with_fit(fit, function(state, run) fixed_table(fit, state, responses, level, run)))
+  if (length(fit$classes) > 2L) {
+    return(tidy_coefficients(fit, "fixed"))
   }
-  tested <- if (length(fit$classes) == 2L) class_fixed_table(fit, level)
-  tested %||% tidy_coefficients(fit, "fixed")
+  with_fit(fit, function(state, run) fixed_table(fit, state, seq_along(fit$lambda), level, run))
 }
 
-glance_regression <- function(fit) {
+glance_scores <- function(fit) {
+  if (is_classifier(fit)) {
+    scores <- c("accuracy", "log.loss", "loo.accuracy", "loo.log.loss", "edf")
+    return(summary(fit, effects = FALSE)[scores])
+  }
   errors <- with_fit(fit, function(state, run) {
     summarise_errors(fit, state, seq_along(fit$lambda), run)
   })
@@ -158,78 +119,4 @@ glance_regression <- function(fit) {
     inform("{note}")
   }
   errors[c("r.squared", "loo.r.squared", "loo.rmse", "sigma", "gcv", "edf")]
-}
-
-glance_classifier <- function(fit) {
-  summary(fit, effects = FALSE)[c("accuracy", "log.loss", "loo.accuracy", "loo.log.loss", "edf")]
-}
-
-fitted_columns <- function(predicted, interval) {
-  values <- if (is.list(predicted)) predicted$fit else predicted
-  columns <- if (interval == "none") {
-    suffixed_columns(values, ".fitted")
-  } else {
-    limit_columns(values, c(fit = ".fitted", lwr = ".lower", upr = ".upper"))
-  }
-  c(columns, if (is.list(predicted)) suffixed_columns(predicted$se.fit, ".se.fit"))
-}
-
-training_columns <- function(fit) {
-  c(
-    suffixed_columns(stats::residuals(fit), ".resid"),
-    suffixed_columns(stats::hatvalues(fit), ".hat"),
-    suffixed_columns(stats::residuals(fit, type = "loo"), ".loo.resid")
-  )
-}
-
-# Only where `newdata` has what the formula's response reads.
-residual_columns <- function(fit, newdata, added) {
-  blueprint <- fit$blueprint
-  if (is.null(blueprint$formula) || !all(blueprint$parts$y$reader$inputs %in% colnames(newdata))) {
-    return(NULL)
-  }
-  fitted <- added[startsWith(names(added), ".fitted")]
-  observed <- encode_response(blueprint, newdata)
-  if (is_classifier(fit)) {
-    classes <- if (length(fitted) == 1L) reported_classes(fit) else levels(fit$observed)
-    observed <- outer(as.character(observed), classes, `==`)
-  }
-  errors <- Map(`-`, suffixed_columns(observed, ""), fitted)
-  stats::setNames(errors, sub(".fitted", ".resid", names(fitted), fixed = TRUE))
-}
-
-# As in lm(), na.exclude keeps the incomplete rows of `data`, and na.omit drops them.
-augment_training <- function(fit, added, data, left_out) {
-  n <- nrow(fit$fitted)
-  if (is.null(data)) {
-    data <- training_table(fit)
-    if (is.character(fit$design$row_names)) {
-      added <- c(list(.rownames = fit$design$row_names), added)
-    }
-  } else if (NROW(data) != n) {
-    if (NROW(data) != n + length(left_out)) {
-      abort(c(
-        "{.arg data} has {NROW(data)} row{?s}, but the model was fitted to {n}.",
-        i = "For other rows, use {.arg newdata}."
-      ))
-    }
-    if (inherits(left_out, "exclude")) {
-      added <- lapply(added, `[`, match(seq_len(NROW(data)), seq_len(NROW(data))[-left_out]))
-    } else {
-      data <- data[-left_out, , drop = FALSE]
-    }
-  }
-  bind_augmented(data, added)
-}
-
-bind_augmented <- function(data, added) {
-  if (!is.data.frame(data)) {
-    data <- as.data.frame(if (is.list(data)) data else as.matrix(data))
-  }
-  row_names <- attr(data, "row.names")
-  if (is.character(row_names)) {
-    added$.rownames <- row_names
-  }
-  first <- names(added) == ".rownames"
-  as_tidy(c(added[first], as.list(data)[!names(data) %in% names(added)], added[!first]), nrow(data))
 }

@@ -35,10 +35,7 @@ axe_call.kernridge <- function(x, verbose = FALSE, ...) {
 #' @rdname kernridge-butcher
 #' @exportS3Method butcher::axe_fitted
 axe_fitted.kernridge <- function(x, verbose = FALSE, ...) {
-  axe(x, verbose, ..., cut = function(fit) {
-    fit$fitted <- NULL
-    fit
-  })
+  axe(x, verbose, ..., cut = function(fit) replace(fit, "fitted", NULL))
 }
 
 #' @rdname kernridge-butcher
@@ -63,7 +60,7 @@ axe_data.butchered_kernridge <- axe_data.kernridge
 axe <- function(x, verbose, ..., cut) {
   check_no_dots(...)
   check_flag(verbose)
-  result <- cut(check_fit(if (inherits(x, "kernridge")) x else x$fit))
+  result <- cut(check_fit(inner_fit(x)))
   if (is.null(result[["fitted"]])) {
     result <- structure(list(fit = result), class = "butchered_kernridge")
   }
@@ -72,6 +69,8 @@ axe <- function(x, verbose, ..., cut) {
   }
   result
 }
+
+inner_fit <- function(x) if (inherits(x, "butchered_kernridge")) x$fit else x
 
 saved_bytes <- function(x) length(serialize(x, NULL))
 
@@ -109,6 +108,7 @@ predict.butchered_kernridge <- function(object, newdata = NULL, type = NULL, ...
 #' @export
 print.butchered_kernridge <- function(x, ...) {
   can <- if (gives_errors(x$fit)) "with standard errors" else "without standard errors"
-  cat(describe_fit(x$fit, paste("Butchered kernel model: it predicts new rows,", can)), sep = "\n")
+  title <- paste("Butchered kernel model: it predicts new rows,", can)
+  cat(describe_fit(replace(x$fit, "shards", NULL), title), sep = "\n")
   invisible(x)
 }

@@ -8,7 +8,8 @@
 #' for the length scale, and ten times for lambda. Give `tuneGrid` for other values, and always with
 #' `scale = FALSE`.
 #'
-#' `train()` passes its `weights`, and arguments that it does not know, to [kernridge()].
+#' `train()` passes its `weights`, and arguments that it does not know, to [kernridge()]. It does
+#' not resample the latter, so `fixed`, `subset` and labels for `folds` don't apply.
 #' `caret::varImp()` gives the relevance of [summary.kernridge()].
 #'
 #' @param kernel A kernel with a length scale left open, such as `kernel_matern(nu = 2.5)`, or a
@@ -39,7 +40,7 @@ kernridge_caret <- function(kernel = "rbf") {
       fit_with_values(list(x, y, kernel = chosen, lambda = param$lambda, weights = wts, ...))
     },
     predict = function(modelFit, newdata, submodels = NULL) {
-      finish <- if (is_classifier(modelFit)) likeliest_class else as.vector
+      finish <- if (is_classifier(inner_fit(modelFit))) likeliest_class else as.vector
       caret_predictions(modelFit, newdata, submodels, finish)
     },
     prob = function(modelFit, newdata, submodels = NULL) {
@@ -47,8 +48,8 @@ kernridge_caret <- function(kernel = "rbf") {
     },
     # nolint end
     varImp = caret_importance,
-    predictors = function(x, ...) x$blueprint$predictors,
-    levels = function(x) levels(x[["observed"]]),
+    predictors = function(x, ...) inner_fit(x)$blueprint$predictors,
+    levels = function(x) levels(inner_fit(x)[["observed"]]),
     sort = function(x) x[order(-x$lambda, -x$lengthscale), ], # smoothest first
     tags = c("Kernel Method", "L2 Regularization", "Accepts Case Weights")
   )
@@ -71,18 +72,17 @@ caret_grid <- function(x, y, len = 3, search = "grid") {
 }
 
 caret_loop <- function(grid) {
-  groups <- unname(split(grid, group_numbers(grid["lengthscale"])))
-  fitted <- lapply(groups, function(group) central_position(group$lambda))
+  groups <- penalty_groups(grid, "lambda")
   list(
-    loop = do.call(rbind, Map(function(group, i) group[i, ], groups, fitted)),
-    submodels = Map(function(group, i) group[-i, "lambda", drop = FALSE], groups, fitted)
+    loop = grid[vapply(groups, `[[`, 0L, 1L), ],
+    submodels = lapply(groups, function(rows) grid[rows[-1L], "lambda", drop = FALSE])
   )
 }
 
 # With submodels, caret wants a list that starts with the fit's own lambda.
 caret_predictions <- function(fit, newdata, submodels, finish) {
   if (is.null(submodels)) {
-    type <- if (is_classifier(fit)) "prob" else "response"
+    type <- if (is_classifier(inner_fit(fit))) "prob" else "response"
     return(finish(stats::predict(fit, newdata, type = type)))
   }
   lapply(predict_penalties(fit, newdata, c(fit$lambda, submodels$lambda), "lambda"), finish)
@@ -90,9 +90,6 @@ caret_predictions <- function(fit, newdata, submodels, finish) {
 
 caret_importance <- function(object, ...) {
   check_no_dots(...)
-  relevance <- if (is_classifier(object)) class_relevance(object) else kernel_relevance(object, 1L)
-  if (is.null(relevance)) {
-    abort("There are too many predictors to compare.")
-  }
+  relevance <- output_relevance(object, 1L) %||% abort("There are too many predictors to compare.")
   data.frame(Overall = relevance[, 1L], row.names = rownames(relevance))
 }

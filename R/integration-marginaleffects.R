@@ -7,7 +7,8 @@
 #' # Standard errors
 #' They are those of the posterior in [predict.kernridge()], at new rows too, and agree with it and
 #' with [average_effects()] to about five digits. Its intervals are a little narrower, because
-#' they use normal quantiles unless it is given `df`. Sandwich estimators do not apply.
+#' they use normal quantiles unless it is given `df`. Sandwich estimators do not apply. To average
+#' with the fit's weights, as [average_effects()] does, give `wts = TRUE`.
 #'
 #' No fixed set of coefficients carries that posterior, so each call gets its own: one for each
 #' quantity that the result depends on, which is an average or, without `by`, a row. marginaleffects
@@ -39,7 +40,7 @@ NULL
 # marginaleffects first predicts on one to three tables, then asks for coefficients, and then
 # predicts on the same tables with each coefficient nudged. So a `request` attached to the model
 # records the tables, and the coefficients are independent standard normal directions of the
-# posterior on those tables (see integration-directions.R).
+# posterior on those tables (see integration-marginaleffects-cells.R).
 
 # Its finite differences are 2^-26 of a coefficient, which from here is 2^-11 standard deviations.
 direction_origin <- 2^15
@@ -57,6 +58,7 @@ direction_names <- function(count) paste0("direction", seq_len(count))
 sanitize_model_specific.kernridge <- function(model, newdata = NULL, by = FALSE, ...) {
   known <- getOption("marginaleffects_model_classes")
   options(marginaleffects_model_classes = union(known, "kernridge"))
+  model$blueprint$parts$x$reader$unnamed <- NULL # Its tables have other columns too.
   if (is.null(model[["nudge"]])) {
     model$request <- new.env(parent = emptyenv())
     model$request$by <- by
@@ -115,7 +117,7 @@ get_vcov.kernridge <- function(model, vcov = NULL, ...) {
     abort("{.arg vcov} must be TRUE or FALSE for a kernel model, not {describe_value(vcov)}.")
   }
   known <- if (is.null(vcov)) ncol(model$request$directions$loadings)
-  names <- direction_names(known %||% most_directions(model))
+  names <- direction_names(known %||% most_directions(3L * ncol(model$fitted), max_quantities()))
   structure(diag(length(names)), dimnames = list(names, names))
 }
 
@@ -124,23 +126,24 @@ get_data.kernridge <- function(x, ...) {
   if (is_sharded(x)) {
     inform("This fit's own data are {sample_note(x)}.")
   }
-  training_table(x)
+  table <- training_table(x)
+  table[["(weights)"]] <- x$weights
+  table
 }
+
+#' @exportS3Method insight::find_weights
+find_weights.kernridge <- function(x, ...) if (!is.null(x$weights)) "(weights)"
 
 # One formula with every variable and transform, fixed ones too, from which insight finds the rest.
 #' @exportS3Method insight::find_formula
 find_formula.kernridge <- function(x, ...) {
   blueprint <- x$blueprint
-  readers <- lapply(
-    blueprint$parts[c("x", if (!is.null(blueprint$formula)) "fixed")],
-    `[[`,
-    "reader"
-  )
-  terms <- unlist(lapply(readers, function(reader) {
-    c(lapply(reader$inputs, as.name), lapply(reader$transforms, factor_call))
+  parts <- blueprint$parts[c("x", if (!is.null(blueprint$formula)) "fixed")]
+  terms <- unlist(lapply(parts, function(part) {
+    c(lapply(part$reader$inputs, as.name), lapply(part$reader$transforms, factor_call))
   }))
   right <- Reduce(function(left, term) call("+", left, term), unique(terms))
-  left <- blueprint$formula[[2L]] %||% as.name(blueprint$response[[1L]])
+  left <- blueprint$formula[[2L]] %||% as.name(response_columns(blueprint)[[1L]])
   formula <- structure(call("~", left, right %||% 1), class = "formula", .Environment = baseenv())
   structure(list(conditional = formula), class = c("insight_formula", "list"))
 }
@@ -159,7 +162,8 @@ effect_scale_values <- function(fit, newdata) {
   if (!is_classifier(fit)) {
     return(as.matrix(stats::predict(fit, newdata)))
   }
-  stats::predict(fit, newdata, type = "prob")[, reported_classes(fit), drop = FALSE]
+  classes <- fit$classes[choose_outputs(fit, NULL)]
+  stats::predict(fit, newdata, type = "prob")[, classes, drop = FALSE]
 }
 
 record_table <- function(model, newdata, mfx) {
@@ -188,9 +192,8 @@ record_table <- function(model, newdata, mfx) {
 
 nudged_values <- function(model, newdata) {
   request <- model$request
-  inputs <- unlist(lapply(model$blueprint$parts[c("x", "fixed")], function(part) {
-    part$reader$inputs
-  }))
+  parts <- model$blueprint$parts
+  inputs <- c(parts$x$reader$inputs, parts$fixed$reader$inputs)
   side <- Position(
     function(table) identical(.subset(table$data, inputs), .subset(newdata, inputs)),
     request$tables

@@ -6,33 +6,25 @@ register_with_parsnip <- function(...) {
   if (model %in% parsnip::get_from_env("models")) {
     return(invisible())
   }
+  fitting <- list(
+    interface = "formula",
+    protect = c("formula", "data", "weights"),
+    func = c(pkg = "kernridge", fun = "kernridge_engine"),
+    defaults = list()
+  )
+  encoding <- list(
+    predictor_indicators = "none",
+    compute_intercept = FALSE,
+    remove_intercept = FALSE,
+    allow_sparse_x = FALSE
+  )
   modules <- prediction_modules()
   parsnip::set_new_model(model)
   for (mode in names(modules)) {
     parsnip::set_model_mode(model, mode)
     parsnip::set_model_engine(model, mode, engine)
-    parsnip::set_fit(
-      model,
-      mode,
-      engine,
-      list(
-        interface = "formula",
-        protect = c("formula", "data", "weights"),
-        func = c(pkg = "kernridge", fun = "kernridge_engine"),
-        defaults = list()
-      )
-    )
-    parsnip::set_encoding(
-      model,
-      mode,
-      engine,
-      list(
-        predictor_indicators = "none",
-        compute_intercept = FALSE,
-        remove_intercept = FALSE,
-        allow_sparse_x = FALSE
-      )
-    )
+    parsnip::set_fit(model, mode, engine, fitting)
+    parsnip::set_encoding(model, mode, engine, encoding)
     for (type in names(modules[[mode]])) {
       parsnip::set_pred(model, mode, engine, type, modules[[mode]][[type]])
     }
@@ -51,44 +43,30 @@ prediction_modules <- function() {
     arguments <- list(object = quote(object$fit), newdata = quote(new_data), ...)
     list(pre = NULL, post = post, func = c(pkg = "stats", fun = "predict"), args = arguments)
   }
-  limits <- function(interval, ...) {
-    module(
-      parsnip_limits,
-      interval = interval,
-      level = quote(level),
-      se.fit = quote(std_error),
-      ...
-    )
+  limits <- function(...) {
+    module(parsnip_limits, ..., level = quote(level), se.fit = quote(std_error))
   }
   list(
     regression = list(
       numeric = module(parsnip_numbers),
-      conf_int = limits("confidence"),
-      pred_int = limits("prediction"),
+      conf_int = limits(interval = "confidence"),
+      pred_int = limits(interval = "prediction"),
       raw = module(NULL)
     ),
     classification = list(
       class = module(NULL, type = "class"),
       prob = module(function(result, object) as.data.frame(result), type = "prob"),
-      conf_int = limits("confidence", type = "prob"),
+      conf_int = limits(interval = "confidence", type = "prob"),
       raw = module(NULL)
     )
   )
 }
 
 parsnip_numbers <- function(result, object) {
-  if (is.matrix(result)) {
-    as_tidy(suffixed_columns(result, ".pred"), nrow(result))
-  } else {
-    unname(result)
-  }
+  as_tidy(suffixed_columns(result, ".pred"), NROW(result))
 }
 
 parsnip_limits <- function(result, object) {
-  limits <- if (is.list(result)) result$fit else result
-  columns <- c(
-    limit_columns(limits, c(lwr = ".pred_lower", upr = ".pred_upper")),
-    if (is.list(result)) suffixed_columns(result$se.fit, ".std_error")
-  )
-  as_tidy(columns, nrow(limits))
+  columns <- predicted_columns(result, c(lwr = ".pred_lower", upr = ".pred_upper"), ".std_error")
+  as_tidy(columns, length(columns[[1L]]))
 }

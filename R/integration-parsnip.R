@@ -6,8 +6,10 @@
 #' # Fitting and prediction
 #' Predictors need no dummy variables or normalisation. Case weights are the `weights` of
 #' [kernridge()], and its other arguments, such as `select`, `scale` and `control`, go in
-#' `set_engine()`. The prediction types are `"numeric"`, `"conf_int"` and `"pred_int"` for
-#' regression, `"class"`, `"prob"` and `"conf_int"` for classification, and `"raw"`.
+#' `set_engine()`, where `subset` and `folds` may name columns that reach the model.
+#'
+#' The prediction types are `"numeric"`, `"conf_int"` and `"pred_int"` for regression, and
+#' `"class"`, `"prob"` and `"conf_int"` for classification, and `"raw"`.
 #'
 #' # Grids of penalties
 #' `tune_grid()` fits once for each length scale and kernel, at the middle penalty of its grid, and
@@ -100,7 +102,7 @@ print.kernel_ridge <- function(x, ...) {
 #' @inheritParams kernel_ridge
 #' @param ... Other arguments of [kernridge()].
 #' @return A fit, as from [kernridge()].
-#' @examples
+#' @examplesIf requireNamespace("rlang", quietly = TRUE)
 #' kernridge_engine(mpg ~ wt, mtcars, lambda = 0.1, lengthscale = 2, kernel = "matern")
 #' @keywords internal
 #' @export
@@ -111,90 +113,15 @@ kernridge_engine <- function(
   lambda = NULL,
   lengthscale = NULL,
   kernel = NULL,
+  subset = NULL,
+  folds = NULL,
   ...
 ) {
-  kernel <- framework_kernel(kernel, lengthscale)
-  fit_with_values(list(formula, data, kernel = kernel, lambda = lambda, weights = weights, ...))
-}
-
-#' Tuning parameters for `kernel_ridge()`
-#'
-#' The dials parameters behind `lengthscale = tune()` and `kernel = tune()`.
-#'
-#' @param range Two numbers: the least and greatest length scale, on the scale of `trans`. The
-#'   default, 0.3 to 32 standard deviations, suits up to a few hundred predictors.
-#' @param trans A transformation from the scales package, or `NULL` for none. The default is log10.
-#' @param values A character vector of the kernel names in [kernel_ridge()].
-#' @return A dials parameter.
-#' @examplesIf requireNamespace("dials", quietly = TRUE)
-#' dials::grid_regular(param_lengthscale(), param_kernel(c("rbf", "matern")), levels = 3)
-#' @export
-param_lengthscale <- function(range = c(-0.5, 1.5), trans = dials::penalty()$trans) {
-  check_installed("dials", "param_lengthscale")
-  dials::new_quant_param(
-    type = "double",
-    range = range,
-    inclusive = c(TRUE, TRUE),
-    trans = trans,
-    label = c(lengthscale = "Length Scale")
-  )
-}
-
-#' @rdname param_lengthscale
-#' @export
-param_kernel <- function(values = c("rbf", "matern", "laplace", "rational_quadratic")) {
-  check_installed("dials", "param_kernel")
-  dials::new_qual_param(type = "character", values = values, label = c(kernel = "Kernel"))
-}
-
-# nolint start: object_name_linter, object_length_linter.
-
-#' @rdname kernel_ridge
-#' @exportS3Method parsnip::multi_predict "_kernridge"
-multi_predict._kernridge <- function(object, new_data, type = NULL, penalty = NULL, ...) {
-  check_no_dots(...)
-  if (inherits(object$fit, "butchered_kernridge")) {
-    abort("Other penalties need the training data, which {.pkg butcher} has removed.")
-  }
-  types <- if (object$spec$mode == "regression") "numeric" else c("class", "prob")
-  type <- check_choice(type %||% types, types, "type")
-  penalty <- penalty %||% unique(object$fit[["lambda"]])
-  values <- predict_penalties(object$fit, new_data, penalty)
-  n <- nrow(values[[1L]])
-  columns <- prediction_columns(do.call(rbind, values), type, object)
-  columns <- c(list(penalty = rep(unname(penalty), each = n)), columns)
-  row <- new_factor(rep(seq_len(n), length(penalty)), as.character(seq_len(n)))
-  prototype <- as_tidy(columns, length(penalty))
-  as_tidy(list(.pred = cpp_nested_tables(lapply(columns, split.default, row), prototype, n)), n)
-}
-
-#' @exportS3Method parsnip::multi_predict "_kernridge_classifier"
-multi_predict._kernridge_classifier <- multi_predict._kernridge
-
-# One row for each setting of the other parameters, at its middle penalty.
-#' @exportS3Method generics::min_grid
-min_grid.kernel_ridge <- function(x, grid, ...) {
-  tuned <- generics::tune_args(x)
-  id <- intersect(tuned$id[tuned$name == "penalty"], names(grid))
-  if (length(id) == 0L) {
-    return(as_tidy(c(grid, list(.submodels = rep(list(list()), nrow(grid)))), nrow(grid)))
-  }
-  groups <- unname(split(seq_len(nrow(grid)), group_numbers(grid[names(grid) != id])))
-  fitted <- vapply(groups, function(rows) rows[[central_position(grid[[id]][rows])]], 0L)
-  submodels <- lapply(seq_along(groups), function(g) {
-    others <- setdiff(groups[[g]], fitted[[g]])
-    if (length(others) == 0L) list() else stats::setNames(list(grid[[id]][others]), id)
+  # A column stays a name, so that `.` leaves out the folds.
+  by_row <- lapply(list(subset = rlang::enquo(subset), folds = rlang::enquo(folds)), function(arg) {
+    expr <- rlang::quo_squash(arg)
+    if (is.name(expr) && as.character(expr) %in% names(data)) expr else rlang::eval_tidy(arg, data)
   })
-  as_tidy(c(lapply(grid, `[`, fitted), list(.submodels = submodels)), length(fitted))
-}
-
-# nolint end
-
-# A list of columns with parsnip's names.
-prediction_columns <- function(values, type, object) {
-  if (type == "class") {
-    classes <- factor(likeliest_class(values), object$lvl, ordered = isTRUE(object$ordered))
-    return(list(.pred_class = classes))
-  }
-  suffixed_columns(values, ".pred")
+  arguments <- list(formula, data, kernel = framework_kernel(kernel, lengthscale), lambda = lambda)
+  fit_with_values(c(arguments, list(weights = weights, ...), by_row))
 }

@@ -26,16 +26,21 @@ suffixed_columns <- function(values, stem) {
   columns
 }
 
-# The columns of an interval from predict(). `stems` has a name for each of "fit", "lwr" and "upr"
-# that is wanted.
-limit_columns <- function(limits, stems) {
-  outputs <- if (!is.matrix(limits)) dimnames(limits)[[3L]]
-  columns <- lapply(names(stems), function(limit) {
-    values <- if (is.matrix(limits)) limits[, limit] else limits[, limit, ]
-    values <- matrix(values, nrow(limits), max(1L, length(outputs)), dimnames = list(NULL, outputs))
-    suffixed_columns(values, stems[[limit]])
-  })
-  unlist(columns, recursive = FALSE)
+# The columns of a result of predict(). `stems` names those wanted of an interval's "fit", "lwr" and
+# "upr". Without an interval, it is a single name.
+predicted_columns <- function(predicted, stems, error_stem) {
+  values <- if (is.list(predicted)) predicted$fit else predicted
+  columns <- if (length(stems) == 1L) {
+    suffixed_columns(values, stems)
+  } else {
+    outputs <- if (is.matrix(values)) "" else dimnames(values)[[3L]]
+    limits <- array(values, c(nrow(values), 3L, length(outputs)), list(NULL, colnames(values)))
+    do.call(c, lapply(names(stems), function(limit) {
+      slice <- array(limits[, limit, ], dim(limits)[-2L], list(NULL, outputs))
+      suffixed_columns(slice, stems[[limit]])
+    }))
+  }
+  c(columns, if (is.list(predicted)) suffixed_columns(predicted$se.fit, error_stem))
 }
 
 # Numbers the distinct rows of a data frame in order of appearance.
@@ -57,7 +62,13 @@ training_table <- function(fit) {
     names(variables) <- fit$blueprint$parts$x$reader$inputs
   }
   responses <- if (is_classifier(fit)) list(fit$observed) else suffixed_columns(design$y, "y")
-  names(responses) <- fit$blueprint$response
+  names(responses) <- response_columns(fit$blueprint)
   table <- c(responses[!names(responses) %in% names(variables)], variables)
   new_data_frame(table, design$model$n)
+}
+
+# Without a formula, the response is called y even if a predictor is.
+response_columns <- function(blueprint) {
+  taken <- is.null(blueprint$formula) & blueprint$response %in% blueprint$parts$x$reader$inputs
+  paste0(ifelse(taken, ".", ""), blueprint$response)
 }

@@ -1,18 +1,7 @@
 # Transforms that summarise a variable, such as scale(x), with the values that all rows give.
-# Shards describe the variable by a Gauss quadrature: k weighted nodes that have the same first
-# 2k - 1 moments as its values. Two such descriptions merge into another.
 
 summary_functions <- c(
-  "mean",
-  "sd",
-  "var",
-  "sum",
-  "length",
-  "min",
-  "max",
-  "range",
-  "scale",
-  "poly"
+  "mean", "sd", "var", "sum", "length", "min", "max", "range", "scale", "poly"
 )
 
 # For a call that can be computed from the moments of one argument: its `name`, that argument `x`,
@@ -25,7 +14,7 @@ as_summary <- function(call, env) {
   template <- switch(
     name,
     scale = scale,
-    poly = function(x, degree = 1, simple) NULL,
+    poly = function(x, degree = 1, ..., simple) NULL,
     function(x, ..., na.rm = FALSE) NULL # nolint: object_name_linter.
   )
   call <- try_quietly(match.call(template, call))
@@ -73,68 +62,6 @@ has_moments <- function(x, n) {
   (is.numeric(x) || is.logical(x)) && NCOL(x) == 1L && length(x) == n && !any(is.infinite(x))
 }
 
-new_distribution <- function(x, count) {
-  present <- x[!is.na(x)]
-  c(
-    gauss_rule(present, rep(1, length(present)), count),
-    list(
-      count = count,
-      rows = as.double(length(x)),
-      least = min(present, Inf),
-      most = max(present, -Inf)
-    ),
-    list(missing = as.double(length(x) - length(present)))
-  )
-}
-
-merge_distributions <- function(a, b) {
-  if (is.null(a) || is.null(b)) {
-    return(NULL)
-  }
-  c(
-    gauss_rule(c(a$nodes, b$nodes), c(a$weights, b$weights), a$count),
-    list(count = a$count, rows = a$rows + b$rows, missing = a$missing + b$missing),
-    list(least = min(a$least, b$least), most = max(a$most, b$most))
-  )
-}
-
-# The recurrence of the polynomials that are orthogonal under the weights, by Lanczos's method:
-# beta[k] p[k + 1] = (x - alpha[k]) p[k] - beta[k - 1] p[k - 1]. It ends early if x has few values.
-recurrence <- function(x, weights, count) {
-  center <- x[[1L]] + sum(weights * (x - x[[1L]])) / sum(weights)
-  x <- x - center
-  polynomials <- list(sqrt(weights / sum(weights)))
-  alpha <- beta <- numeric()
-  for (k in seq_len(count)) {
-    following <- x * polynomials[[k]]
-    alpha[[k]] <- sum(following * polynomials[[k]])
-    if (k == count) {
-      break
-    }
-    for (earlier in rev(polynomials)) {
-      following <- following - sum(following * earlier) * earlier
-    }
-    size <- sqrt(sum(following^2))
-    if (size <= 1e-12 * max(abs(x))) {
-      break
-    }
-    beta[[k]] <- size
-    polynomials[[k + 1L]] <- following / size
-  }
-  list(center = center, alpha = alpha, beta = beta)
-}
-
-gauss_rule <- function(x, weights, count) {
-  if (length(x) <= count) {
-    return(list(nodes = x, weights = weights))
-  }
-  terms <- recurrence(x, weights, count)
-  jacobi <- diag(terms$alpha, length(terms$alpha))
-  jacobi[row(jacobi) == col(jacobi) + 1L] <- terms$beta
-  spectrum <- eigen(jacobi, symmetric = TRUE)
-  list(nodes = terms$center + spectrum$values, weights = sum(weights) * spectrum$vectors[1L, ]^2)
-}
-
 # Writes what all rows give into the summaries in `expr`. `pool` is a sample of the columns.
 with_exact_summaries <- function(expr, distributions, pool, env) {
   if (!is.call(expr) || call_name(expr) == "function") {
@@ -145,7 +72,6 @@ with_exact_summaries <- function(expr, distributions, pool, env) {
   if (length(known$nodes) > 0L && is_by_row(summary$x, pool, env)) {
     return(exact_summary(summary, known, env))
   }
-  check_not_total(summary, pool)
   for (i in seq_along(expr)[-1L]) {
     if (is.call(expr[[i]])) expr[[i]] <- with_exact_summaries(expr[[i]], distributions, pool, env)
   }
@@ -159,20 +85,32 @@ is_by_row <- function(expr, pool, env) {
     (NROW(value) == pool$n && rows_are_independent(expr, value, inputs, env))
 }
 
-# A sample's total is no estimate of the total of all rows.
-check_not_total <- function(summary, pool) {
-  is_total <- isTRUE(summary$name %in% c("sum", "length"))
-  if (is_total && !pool$complete && length(call_columns(list(summary$x), pool$names)) > 0L) {
+# A sample's total or count is no estimate of that of all rows. It shows by changing the transform's
+# values when every row is entered twice. poly() only rescales its columns.
+check_not_total <- function(call, label, pool, env) {
+  if (pool$complete || call_name(call) %in% c("poly", "polym")) {
+    return(invisible())
+  }
+  columns <- pool$columns[call_columns(list(call), pool$names)]
+  values <- lapply(1:2, function(times) {
+    inputs <- take_column_rows(columns, rep(seq_len(pool$n), times))
+    try_quietly(as.double(unclass(take_rows(eval(call, inputs, env), seq_len(pool$n)))))
+  })
+  size <- function(x) sum(abs(x), na.rm = TRUE)
+  once <- values[[1L]]
+  # Quantiles and standard deviations change too, but only by a few rows' worth.
+  allowed <- max(0.05 * size(once - mean(once, na.rm = TRUE)), 4 * abs(once), na.rm = TRUE)
+  if (size(values[[2L]] - once) > allowed) {
     abort(c(
-      "Can't compute {.code {deparse_label(summary$call)}} over shards.",
-      i = "Put its value in the formula, or use a mean."
+      "Can't compute {.code {label}} over shards: it depends on a total or a count of all rows.",
+      i = "Put that value in the formula, or use a mean."
     ))
   }
 }
 
 exact_summary <- function(summary, known, env) {
   call <- summary$call
-  n <- known$rows - known$missing
+  n <- known$rows[["present"]]
   terms <- recurrence(known$nodes, known$weights, known$count)
   mean <- terms$center + terms$alpha[[1L]]
   variance <- n * c(terms$beta, 0)[[1L]]^2 / (n - 1)
@@ -184,16 +122,14 @@ exact_summary <- function(summary, known, env) {
   }
   value <- switch(
     summary$name,
-    length = return(known$rows),
+    length = return(known$rows[["all"]]),
     mean = mean,
     sum = n * mean,
     var = variance,
     sd = sqrt(variance),
-    min = known$least,
-    max = known$most,
-    range = c(known$least, known$most)
+    do.call(summary$name, list(known$range))
   )
-  if (known$missing > 0 && !isTRUE(eval(call$na.rm, env))) value * NA else value
+  if (n < known$rows[["all"]] && !isTRUE(eval(call$na.rm, env))) value * NA else value
 }
 
 exact_poly <- function(call, terms, n, degree) {

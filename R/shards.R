@@ -13,8 +13,9 @@
 #' In a formula, `scale()`, `poly()`, `mean()`, `sd()`, `var()`, `sum()`, `length()`, `min()`,
 #' `max()` and `range()` of one numeric variable have their values on all rows. Other summaries,
 #' such as a median or a spline's inner knots, come from the sample. They are the same for every
-#' shard, and `print()` lists them. `weights`, `subset` and labels for `folds` must be columns, or
-#' be computed from columns. A custom `na.action` sees one shard at a time.
+#' shard, and `print()` lists them. Other totals and counts, which a sample can't stand in for, are
+#' errors. `weights`, `subset` and labels for `folds` must be columns, or be computed from columns.
+#' A custom `na.action` sees one shard at a time.
 #'
 #' # Reads
 #' Each shard is read twice: once to survey it and once to fit. A third read is needed if a

@@ -11,7 +11,8 @@ The predictions, comparisons, slopes and plots of the marginaleffects package wo
 \section{Standard errors}{
 They are those of the posterior in \code{\link[=predict.kernridge]{predict.kernridge()}}, at new rows too, and agree with it and
 with \code{\link[=average_effects]{average_effects()}} to about five digits. Its intervals are a little narrower, because
-they use normal quantiles unless it is given \code{df}. Sandwich estimators do not apply.
+they use normal quantiles unless it is given \code{df}. Sandwich estimators do not apply. To average
+with the fit's weights, as \code{\link[=average_effects]{average_effects()}} does, give \code{wts = TRUE}.
 
 No fixed set of coefficients carries that posterior, so each call gets its own: one for each
 quantity that the result depends on, which is an average or, without \code{by}, a row. marginaleffects

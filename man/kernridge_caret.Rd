@@ -23,7 +23,8 @@ standard deviations, and lambdas from 0.001 to 1. Random search goes three times
 for the length scale, and ten times for lambda. Give \code{tuneGrid} for other values, and always with
 \code{scale = FALSE}.
 
-\code{train()} passes its \code{weights}, and arguments that it does not know, to \code{\link[=kernridge]{kernridge()}}.
+\code{train()} passes its \code{weights}, and arguments that it does not know, to \code{\link[=kernridge]{kernridge()}}. It does
+not resample the latter, so \code{fixed}, \code{subset} and labels for \code{folds} don't apply.
 \code{caret::varImp()} gives the relevance of \code{\link[=summary.kernridge]{summary.kernridge()}}.
 }
 \examples{

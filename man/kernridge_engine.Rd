@@ -11,6 +11,8 @@ kernridge_engine(
   lambda = NULL,
   lengthscale = NULL,
   kernel = NULL,
+  subset = NULL,
+  folds = NULL,
   ...
 )
 }
@@ -33,6 +35,11 @@ length scale that \code{kernel} leaves open.}
 
 \item{kernel}{A kernel such as \code{\link[=kernel_rbf]{kernel_rbf()}}, or \code{NULL} to have one chosen.}
 
+\item{subset}{A logical or index vector: the rows to use.}
+
+\item{folds}{A whole number of random folds, or a vector with a fold label for each row, which
+is looked up as \code{weights} is. Giving it implies \code{select = "cv"}.}
+
 \item{...}{Other arguments of \code{\link[=kernridge]{kernridge()}}.}
 }
 \value{
@@ -42,6 +49,8 @@ A fit, as from \code{\link[=kernridge]{kernridge()}}.
 parsnip calls this function. Use \code{\link[=kernridge]{kernridge()}} or \code{\link[=kernel_ridge]{kernel_ridge()}} instead.
 }
 \examples{
+\dontshow{if (requireNamespace("rlang", quietly = TRUE)) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
 kernridge_engine(mpg ~ wt, mtcars, lambda = 0.1, lengthscale = 2, kernel = "matern")
+\dontshow{\}) # examplesIf}
 }
 \keyword{internal}

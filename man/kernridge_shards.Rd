@@ -33,8 +33,9 @@ that depends neither on the plan nor on \code{\link[=set.seed]{set.seed()}}.
 In a formula, \code{scale()}, \code{poly()}, \code{mean()}, \code{sd()}, \code{var()}, \code{sum()}, \code{length()}, \code{min()},
 \code{max()} and \code{range()} of one numeric variable have their values on all rows. Other summaries,
 such as a median or a spline's inner knots, come from the sample. They are the same for every
-shard, and \code{print()} lists them. \code{weights}, \code{subset} and labels for \code{folds} must be columns, or
-be computed from columns. A custom \code{na.action} sees one shard at a time.
+shard, and \code{print()} lists them. Other totals and counts, which a sample can't stand in for, are
+errors. \code{weights}, \code{subset} and labels for \code{folds} must be columns, or be computed from columns.
+A custom \code{na.action} sees one shard at a time.
 }
 
 \section{Reads}{

@@ -90,6 +90,26 @@ test_that("several responses and classes are told apart", {
 test_that("requests that can't be met are refused", {
   expect_error(broom::tidy(fit, "dual", conf.int = TRUE), "conf.int", class = "kernridge_error")
   expect_error(broom::tidy(fit, "fixed", variables = "a"), "variables", class = "kernridge_error")
+  expect_error(broom::augment(fit, data, new), "not both", class = "kernridge_error")
   expect_error(broom::augment(fit, new), "6 rows", class = "kernridge_error")
   expect_error(broom::augment(fit, new_data = new), "new_data", class = "kernridge_error")
+})
+
+test_that("the response is found in a list, and kept beside a predictor called y", {
+  expect_equal(broom::augment(fit, newdata = as.list(new)), broom::augment(fit, newdata = new))
+  spatial <- kernridge(cbind(x = data$a, y = data$b), data$y, kernel_rbf(1), 0.1)
+  expect_equal(as.list(broom::augment(spatial)[c(".y", "y")]), list(.y = data$y, y = data$b))
+})
+
+test_that("each class gets its own residual", {
+  classes <- kernridge(three ~ a, data, kernel_rbf(1), 0.5)
+  augmented <- broom::augment(classes, newdata = new)
+  expect_equal(augmented$.resid_mid, (new$three == "mid") - augmented$.fitted_mid)
+})
+
+test_that("a fit to shards says what comes from its sample", {
+  sharded <- kernridge(y ~ a, as_shards(data, sample_size = 20), kernel_linear(), 0)
+  expect_message(glanced <- broom::glance(sharded), "sample")
+  expect_equal(glanced$sigma, sigma(lm(y ~ a, data)))
+  expect_error(broom::augment(sharded), "every training row", class = "kernridge_error")
 })

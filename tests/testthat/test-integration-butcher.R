@@ -43,4 +43,16 @@ test_that("butcher reaches the fit inside a workflow", {
   small <- butcher::butcher(fit)
   expect_s3_class(workflows::extract_fit_engine(small), "butchered_kernridge")
   expect_equal(predict(small, new, type = "prob"), predict(fit, new, type = "prob"))
+  expect_error(
+    parsnip::multi_predict(workflows::extract_fit_parsnip(small), new, penalty = 1),
+    "butcher has removed",
+    class = "kernridge_error"
+  )
+})
+
+test_that("a fit to shards prints and predicts after each axe", {
+  fit <- kernridge(y ~ a + g, as_shards(data), kernel_rbf(1), 0.1)
+  expect_output(print(butcher::axe_fitted(fit)), "with standard errors.*n = 2,000")
+  expect_output(print(butcher::axe_data(fit)), "without standard errors.*n = 2,000")
+  expect_equal(predict(butcher::butcher(fit), new), predict(fit, new))
 })

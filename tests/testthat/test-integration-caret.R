@@ -78,5 +78,27 @@ test_that("default and random grids tune both parameters", {
     expect_lt(min(trained$results$RMSE), 0.75 * sd(data$y))
   }
   expect_equal(nrow(caret_loop(grid)$loop), 2)
+  expect_equal(unlist(caret_grid(data[1:2], len = 1)), c(lengthscale = 2, lambda = 0.0316))
+})
+
+train_once <- function(...) {
+  train(..., kernridge_caret(), tuneGrid = grid[1, ], trControl = caret::trainControl("none"))
+}
+
+test_that("a butchered final model predicts as before", {
+  skip_without("butcher")
+  small <- trained <- train_once(data[1:2], data$three)
+  small$finalModel <- butcher::butcher(trained$finalModel)
+  expect_equal(predict(small, new), predict(trained, new))
+  expect_equal(predict(small, new, type = "prob"), predict(trained, new, type = "prob"))
+  expect_equal(caret::predictors(small), c("a", "b"))
+})
+
+test_that("what the grid sets can't be given again", {
   expect_error(kernridge_caret("linear"), "none left open", class = "kernridge_error")
+  expect_error(
+    train_once(data[1:2], data$y, lambda = 1),
+    "`lambda` is set by the model",
+    class = "kernridge_error"
+  )
 })

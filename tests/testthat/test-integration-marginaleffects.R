@@ -68,6 +68,7 @@ test_that("groups, weights, ratios and elasticities agree with lm() where the mo
   linear <- kernridge(y ~ a * g + b, data, kernel_linear(), 0)
   reference <- lm(y ~ a * g + b, data)
   few <- data[1:15, ]
+  merged <- data.frame(g = c("p", "q", "r"), by = c("first", "first", "last"))
   calls <- list(
     function(m) marginaleffects::avg_predictions(m, newdata = data, by = "g", wts = "w"),
     function(m) {
@@ -80,6 +81,8 @@ test_that("groups, weights, ratios and elasticities agree with lm() where the mo
     function(m) {
       marginaleffects::comparisons(m, newdata = few, variables = "a", comparison = "ratio")
     },
+    function(m) marginaleffects::avg_predictions(m, by = "g", byfun = median),
+    function(m) marginaleffects::avg_predictions(m, by = merged),
     function(m) marginaleffects::avg_predictions(m, variables = "g", hypothesis = ~pairwise),
     function(m) marginaleffects::predictions(m, newdata = marginaleffects::datagrid(a = 0:1)),
     function(m) marginaleffects::hypotheses(marginaleffects::avg_slopes(m), "b1 = b3")
@@ -172,4 +175,61 @@ test_that("what does not apply is refused", {
   expect_error(marginaleffects::avg_slopes(fit, vcov = "HC3"), "vcov", class = "kernridge_error")
   expect_error(marginaleffects::hypotheses(fit), class = "kernridge_error")
   expect_null(marginaleffects::avg_slopes(fit, vcov = FALSE)$std.error)
+})
+
+test_that("factor() and offset() in a formula are read as lm() reads them", {
+  data$k <- rep(1:3, 20)
+  formula <- y ~ a + factor(k) + offset(a^2)
+  result <- marginaleffects::avg_slopes(kernridge(formula, data, kernel_linear(), 0))
+  reference <- lm(formula, data)
+  expect_equal(result$estimate, unname(coef(reference)[-1]) + c(2 * mean(data$a), 0, 0))
+  expect_equal(result$std.error, unname(sqrt(diag(vcov(reference)))[-1]), tolerance = 1e-4)
+})
+
+test_that("weights, unnamed columns, a predictor called y and shards match average_effects()", {
+  x <- cbind(x = data$a, y = data$b)
+  fits <- list(
+    kernridge(y ~ a + b, data, kernel_rbf(1), 0.1, weights = w * (g != "p")),
+    kernridge(unname(x), data$y, kernel_rbf(1), 0.1),
+    kernridge(x, data$y, kernel_rbf(1), 0.1),
+    kernridge(y ~ a + b, as_shards(data, sample_size = 20), kernel_rbf(1), 0.1)
+  )
+  for (model in fits) {
+    result <- suppressMessages(marginaleffects::avg_slopes(model, wts = !is.null(model$weights)))
+    expected <- suppressMessages(average_effects(model))
+    for (column in c("term", "estimate", "std.error")) {
+      expect_equal(result[[column]], expected[[column]], tolerance = 1e-4)
+    }
+  }
+  expect_message(insight::get_data(model), "a sample of")
+})
+
+test_that("rows that are all missing have missing standard errors", {
+  result <- marginaleffects::predictions(fit, newdata = transform(new, a = NA_real_))
+  expect_equal(result$std.error, rep(NA_real_, 8))
+})
+
+test_that("an estimate with infinite variance is refused, not given another's standard error", {
+  # The data never tell a from its double.
+  linear <- kernridge(y ~ a + double + b, transform(data, double = 2 * a), kernel_linear(), 0)
+  expect_error(marginaleffects::avg_comparisons(linear), "no finite", class = "kernridge_error")
+  result <- marginaleffects::avg_comparisons(linear, variables = "b")
+  expect_equal(result$std.error, sqrt(vcov(lm(y ~ a + b, data))[3, 3]), tolerance = 1e-4)
+})
+
+test_that("a model taken from one result serves another", {
+  model <- marginaleffects::components(marginaleffects::predictions(fit, newdata = new), "model")
+  other <- marginaleffects::get_predict(model, data)
+  expect_equal(other$estimate, unname(fitted(fit)))
+  moved <- marginaleffects::set_coef(model, marginaleffects::get_coef(model))
+  expect_equal(marginaleffects::get_predict(moved, data), other)
+  expect_error(marginaleffects::get_predict(moved, new), "changed its rows")
+})
+
+test_that("a custom comparison gets the errors of the ratio that it computes", {
+  compare <- function(comparison) {
+    marginaleffects::comparisons(fit, newdata = new, variables = "b", comparison = comparison)
+  }
+  custom <- compare(function(hi, lo) mean(hi) / mean(lo))
+  expect_equal(custom$std.error, compare("ratioavg")$std.error, tolerance = 1e-3)
 })

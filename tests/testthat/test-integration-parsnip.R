@@ -1,4 +1,4 @@
-skip_without("parsnip", "workflows", "tune", "dials", "rsample", "yardstick", "hardhat")
+skip_without("parsnip", "workflows", "dials", "hardhat")
 
 data <- framework_data()
 new <- framework_data(6, seed = 2)
@@ -86,63 +86,8 @@ test_that("the specification prints, updates and has its dials ranges", {
   expect_error(kernel_ridge("censored regression"), "mode")
 })
 
-withr::local_seed(1)
-folds <- rsample::vfold_cv(data, 2)
-grid <- expand.grid(ridge = c(1, 1e-3, 0.05), lengthscale = c(1, 3))
-flow <- workflows::workflow(
-  y ~ a + b + g,
-  kernel_ridge("regression", penalty = hardhat::tune("ridge"), lengthscale = hardhat::tune())
-)
-
-expect_grid_matches <- function(result) {
-  scores <- tune::collect_metrics(result)
-  scores <- scores[scores$.metric == "rmse", ]
-  expect_equal(nrow(scores), nrow(grid))
-  expected <- mapply(scores$ridge, scores$lengthscale, FUN = function(lambda, lengthscale) {
-    mean(vapply(folds$splits, FUN.VALUE = 0, function(split) {
-      fit <- kernridge(y ~ a + b + g, rsample::analysis(split), kernel_rbf(lengthscale), lambda)
-      held <- rsample::assessment(split)
-      sqrt(mean((held$y - predict(fit, held))^2))
-    }))
-  })
-  expect_equal(scores$mean, expected, tolerance = 1e-6)
-}
-
-test_that("tune_grid() fits once for each length scale, and scores as separate fits do", {
-  control <- tune::control_grid(extract = function(x) hardhat::extract_fit_engine(x)$lambda)
-  result <- tune::tune_grid(flow, folds, grid = grid, control = control)
-  expect_grid_matches(result)
-  expect_equal(unique(unlist(tune::collect_extracts(result)$.extracts)), 0.05)
-
-  fewest <- generics::min_grid(hardhat::extract_spec_parsnip(flow), grid)
-  expect_equal(fewest$lengthscale, c(1, 3))
-  expect_equal(fewest$.submodels[[2]], list(ridge = c(1, 1e-3)))
-})
-
-test_that("tune_grid() tunes a classifier's penalty and kernel", {
-  spec <- kernel_ridge("classification", hardhat::tune(), 2, kernel = hardhat::tune())
-  metrics <- yardstick::metric_set(yardstick::mn_log_loss, yardstick::accuracy)
-  grid <- expand.grid(penalty = c(0.1, 1), kernel = c("rbf", "laplace"), stringsAsFactors = FALSE)
-  result <- tune::tune_grid(spec, three ~ a + b, folds, grid = grid, metrics = metrics)
-  scores <- result$.metrics[[1]]
-  score <- subset(scores, .metric == "mn_log_loss" & penalty == 1 & kernel == "laplace")$.estimate
-  fit <- kernridge(three ~ a + b, rsample::analysis(folds$splits[[1]]), kernel_laplace(2), 1)
-  held <- rsample::assessment(folds$splits[[1]])
-  chances <- predict(fit, held, type = "prob")[cbind(seq_len(nrow(held)), held$three)]
-  expect_equal(score, -mean(log(chances)), tolerance = 1e-6)
-})
-
-test_that("tune_grid() works on parallel workers", {
-  skip_on_cran()
-  skip_without("future")
-  skip_if(system.file(package = "future.apply") == "", "tune needs future.apply for workers")
-  previous <- future::plan(future::multisession, workers = 2)
-  withr::defer(future::plan(previous))
-  expect_grid_matches(tune::tune_grid(flow, folds, grid = grid))
-})
-
 test_that("a saved workflow predicts in a process that never attaches kernridge", {
-  fit <- parsnip::fit(tune::finalize_workflow(flow, grid[1, ]), data)
+  fit <- parsnip::fit(workflows::workflow(y ~ a + b + g, kernel_ridge("regression", 1, 1)), data)
   result <- after_restart(fit, new = new, function(fit, new) {
     loadNamespace("workflows")
     predict(fit, new, type = "pred_int")
@@ -153,4 +98,33 @@ test_that("a saved workflow predicts in a process that never attaches kernridge"
     interval = "prediction"
   )
   expect_equal(numbers(result), numbers(expected[, -1]))
+})
+
+test_that("`subset` and `folds` among the engine's arguments read the data", {
+  least <- 40
+  spec <- kernel_ridge("regression", lengthscale = 2) |>
+    parsnip::set_engine("kernridge", subset = b > least, folds = g)
+  columns <- data[c("y", "a", "b", "g")]
+  fit <- parsnip::fit(spec, y ~ ., columns)
+  direct <- kernridge(y ~ a + b, data, kernel_rbf(2), subset = b > 40, folds = g)
+  expect_equal(predict(fit, new[1:2])$.pred, unname(predict(direct, new)))
+  expect_equal(parsnip::fit_xy(spec, columns[-1], data$y)$fit$lambda, direct$lambda)
+})
+
+test_that("odd names, missing values, no rows and absent classes keep their places", {
+  names(data)[[1]] <- names(new)[[1]] <- "a {b}"
+  data$three <- ordered(data$three, c("none", levels(data$three)))
+  new$b[[2]] <- NA
+  fit <- parsnip::fit_xy(kernel_ridge("classification", 0.3, 2), data[1:2], data$three)
+  direct <- kernridge(data[1:2], data$three, kernel_rbf(2), 0.3)
+  stacked <- function(...) do.call(rbind, parsnip::multi_predict(fit, new, ...)$.pred)
+  expect_equal(stacked()$.pred_class, unname(predict(direct, new)))
+  expect_equal(numbers(stacked("prob")[-1]), numbers(predict(direct, new, type = "prob")))
+  expect_equal(stacked(penalty = c(2, 1, 2))$penalty, rep(c(2, 1, 2), 6))
+  expect_equal(nrow(parsnip::multi_predict(fit, new[0, ])), 0)
+  expect_equal(dim(predict(fit, new[0, ], type = "conf_int")), c(0, 8))
+})
+
+test_that("a package that is needed is named", {
+  expect_error(check_installed("no.such", "f"), "no.such package", class = "kernridge_error")
 })

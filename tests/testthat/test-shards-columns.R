@@ -69,3 +69,15 @@ test_that("a shard that does not match is named", {
   mismatched(y ~ x2, function(x) "text", "4 \\(Apr\\).*data frame")
   mismatched(y ~ x2, function(x) transform(x, x2 = replace(x2, 1, Inf)), "4 \\(Apr\\).*infinite")
 })
+
+test_that("text in one shard adds its levels to the others' factor", {
+  data$g[[600]] <- "bb"
+  shards <- as_shards(transform(data, g = factor(g, c("a", "b", "c"))))
+  shards$sources[[5]]$g <- data$g[481:600]
+  expect_shards_agree(kernridge(y ~ x1, data, linear, 1, fixed = ~g), data, shards)
+})
+
+test_that("more layouts than are tracked still give exact totals", {
+  data$batch <- rep(letters[1:12], each = 50)
+  expect_shards_agree(kernridge(y ~ x1 + batch, data, linear, 1), data, as_shards(data, 12))
+})

@@ -68,11 +68,51 @@ test_that("other summaries come from the sample, are the same everywhere, and ar
 })
 
 test_that("transforms that can't be agreed are refused", {
-  for (formula in list(y ~ rank(x1), y ~ cumsum(x1), y ~ I(x1 / sum(abs(x1 - mean(x1)))))) {
+  formulas <- list(
+    y ~ rank(x1),
+    y ~ cumsum(x1),
+    y ~ I(x1 / sum(abs(x1 - mean(x1)))),
+    y ~ I(x1 - sum(x1, z) / length(x1)),
+    y ~ I(z / NROW(z)),
+    y ~ I(z / sqrt(c(crossprod(z))))
+  )
+  for (formula in formulas) {
     expect_error(
       kernridge(formula, as_shards(data), matern),
       "over shards",
       class = "kernridge_error"
     )
   }
+})
+
+test_that("weights that count rows are refused, unless the sample is everything", {
+  fit_to <- function(data) kernridge(y ~ x1, data, kernel_linear(), 1, weights = 1 / c(table(g))[g])
+  expect_error(fit_to(as_shards(data)), "a total or a count", class = "kernridge_error")
+  expect_same_fit(fit_to(as_shards(data, sample_size = 600)), fit_to(data), data)
+})
+
+test_that("summaries that a sample can estimate are not taken for totals", {
+  formulas <- list(
+    y ~ poly(x1, z, degree = 2),
+    y ~ poly(x1 - median(x1), 2),
+    y ~ splines::ns(x2, df = 4),
+    y ~ I(x1 / mad(x1)) + I(z > quantile(z, 0.9)),
+    y ~ scale(cbind(x1, z)) + I(x2 - mean(x2, trim = 0.1))
+  )
+  for (formula in formulas) {
+    fit <- kernridge(formula, as_shards(data), kernel_linear(), 0)
+    expect_equal(fit$shards$sampled_transforms, labels(terms(formula)))
+    expect_equal(sigma(fit), sigma(lm(formula, data)), tolerance = 0.05)
+  }
+})
+
+test_that("a user's own mean(), missing values and too few values act as in memory", {
+  mean <- function(x) x / 2
+  expect_shards_agree(kernridge(y ~ mean(x1), data, kernel_linear(), 1, scale = FALSE), data)
+  data$x2[1:120] <- NA
+  refused <- function(formula, text) {
+    expect_error(kernridge(formula, as_shards(data), matern), text, class = "kernridge_error")
+  }
+  refused(y ~ I(z / max(x2)), "every row has a missing value")
+  refused(y ~ poly(site, 5), "more than 5 distinct values")
 })

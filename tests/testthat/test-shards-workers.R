@@ -131,3 +131,22 @@ test_that("cluster workers give the in-memory fit, and a lost one names its shar
     class = "kernridge_error_shard"
   )
 })
+
+test_that("progress is reported shard by shard, and a long list of suspects is cut short", {
+  seen <- NULL
+  run <- list(report = function(stage, fraction) seen <<- c(seen, fraction))
+  rows <- over_shards(as_shards(data, 4), 1:4, function(table, shard) table$n, NULL, `+`, "", run)
+  expect_equal(rows, 600)
+  expect_equal(seen, 0:3 / 4)
+
+  block <- lapply(1:20, function(i) list(index = i, label = letters[[i]]))
+  error <- expect_error(watch_worker(stop("gone"), block), "shards a, b.*i, \\.\\.\\., t.*gone")
+  expect_equal(error$shard, 1:20)
+})
+
+test_that("a session that has drawn no random number still has no seed after a fit", {
+  withr::local_preserve_seed()
+  suppressWarnings(rm(".Random.seed", envir = globalenv()))
+  kernridge(y ~ x1, as_shards(data), kernel_linear(), 1)
+  expect_false(exists(".Random.seed", globalenv()))
+})

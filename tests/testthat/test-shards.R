@@ -159,3 +159,25 @@ test_that("folds share passes, as many as memory allows", {
   expect_equal(count_reads(pieces, function(shards) fit_to(shards, 1e5)), 5)
   expect_equal(fit_to(as_shards(data), 1e5)$model$tuning$scores, fit_to(data)$model$tuning$scores)
 })
+
+test_that("weights may have a class, as tidymodels gives them", {
+  skip_if_not_installed("hardhat")
+  data$w <- hardhat::importance_weights(replace(data$w, 1:130, 0))
+  expect_shards_agree(kernridge(y ~ x1, data, kernel_linear(), 1, weights = w), data)
+})
+
+test_that("shards may be files with odd names, matrices, lists or single rows", {
+  names(data)[1:3] <- c("a {b}", "\u00e9", "g,")
+  files <- withr::local_tempfile(pattern = letters[1:5])
+  Map(saveRDS, cut_into_shards(data), files)
+  linear <- kernel_linear()
+  expect_shards_agree(kernridge(y ~ ., data, linear, 1), data, kernridge_shards(files, readRDS, 40))
+  for (convert in list(as.matrix, as.list)) {
+    shards <- kernridge_shards(cut_into_shards(data[-3]), convert, 40)
+    expect_shards_agree(kernridge(y ~ ., data, linear, 1), data[-3], shards)
+  }
+  few <- data[1:30 * 20, ]
+  rows <- as_shards(few, 30, 10)
+  expect_shards_agree(kernridge(y ~ poly(z, 2) + `g,`, data, linear, 1), few, rows)
+  expect_output(print(rows), "30 shards.*5\n  \\.\\.\\.")
+})

@@ -6,16 +6,6 @@
 # the others are differences from it, and an output is a response or a class. Moving all rows of a
 # cell by a draw of its quantities then moves the result as a draw from the posterior would.
 
-# With too many quantities, about this many keep their exact covariances with all the others.
-pivot_quantities <- 48L
-# What they leave unexplained in a cell goes to one of a few sets of directions that cells share.
-spare_directions <- 16L
-
-most_directions <- function(fit) {
-  block <- 3L * ncol(fit$fitted)
-  max(max_quantities(), pivot_quantities + spare_directions + 2L * block)
-}
-
 posterior_directions <- function(fit, request, variables) {
   layout <- cell_layout(request, variables)
   count <- layout$count * layout$block
@@ -29,13 +19,7 @@ posterior_directions <- function(fit, request, variables) {
   }
   layout$loadings <- with_fit(fit, function(state, run) {
     covariance <- function(cells) cell_covariance(fit, state, request$tables, layout, cells, run)
-    if (layout$count == 0L) {
-      matrix(0, 0L, 1L)
-    } else if (count <= max_quantities()) {
-      direction_root(covariance(seq_len(layout$count)))$root
-    } else {
-      partial_loadings(covariance, layout, run)
-    }
+    direction_loadings(covariance, layout$count, layout$block, max_quantities(), run)
   })
   layout
 }
@@ -146,65 +130,13 @@ cell_covariance <- function(fit, state, tables, layout, cells, run) {
     shares = shares[, used, drop = FALSE],
     cell = match(layout$cell[index], cells)
   )
-  means_covariance(fit, state, means, signs[, used, drop = FALSE], run)
-}
-
-# root root' = covariance, with no more columns than matter, and root = covariance %*% inverse.
-# Correlations are factored, because a slope's step is tiny beside a prediction.
-direction_root <- function(covariance) {
-  errors <- sqrt(pmax(diag(covariance), 0))
-  usable <- is.finite(errors) & errors > 0
-  root <- inverse <- matrix(ifelse(is.finite(errors), 0, NaN), length(errors), 1L)
-  if (any(usable)) {
-    errors <- errors[usable]
-    parts <- eigen(covariance[usable, usable] / outer(errors, errors), symmetric = TRUE)
-    kept <- parts$values > 1e-9
-    vectors <- parts$vectors[, kept, drop = FALSE]
-    sizes <- by_column(sqrt(parts$values[kept]), nrow(vectors))
-    root <- root[, rep(1L, sum(kept)), drop = FALSE]
-    inverse <- array(0, dim(root))
-    root[usable, ] <- errors * vectors * sizes
-    inverse[usable, ] <- vectors / errors / sizes
+  covariance <- means_covariance(fit, state, means, signs[, used, drop = FALSE], run)
+  # marginaleffects would drop such an estimate, and give the others' standard errors out of line.
+  if (!all_finite(covariance)) {
+    abort(c(
+      "The data don't determine some of these estimates, so they have no finite standard errors.",
+      i = "Refit with a positive {.arg lambda}, or give {.code vcov = FALSE}."
+    ))
   }
-  list(root = root, inverse = inverse)
-}
-
-# Loadings that are exact within each cell, and between any cell and a sample of them.
-partial_loadings <- function(covariance, layout, run) {
-  block <- layout$block
-  pivots <- private_rows(layout$count, ceiling(pivot_quantities / block))
-  own <- seq_len(length(pivots) * block)
-  inverse <- direction_root(covariance(pivots))$inverse
-  sets <- ceiling(spare_directions / block)
-  loadings <- matrix(0, layout$count * block, ncol(inverse) + sets * block)
-  quantities <- function(cells) rep((cells - 1L) * block, each = block) + seq_len(block)
-  # Random signs keep the cells that share directions from moving together.
-  draws <- cpp_private_sample(layout$count, layout$count)
-  others <- setdiff(seq_len(layout$count), pivots)
-  unexplained <- 0
-  for (part in row_runs(length(others), 200 / block)) {
-    cells <- c(pivots, others[part])
-    joint <- covariance(cells)
-    shared <- times(joint[, own, drop = FALSE], inverse, run)
-    loadings[quantities(cells), seq_len(ncol(inverse))] <- shared
-    left <- joint - tcross(shared, shared, run)
-    unexplained <- max(unexplained, diag(left) / diag(joint), na.rm = TRUE)
-    for (i in seq_along(cells)) {
-      root <- direction_root(left[quantities(i), quantities(i), drop = FALSE])$root
-      draw <- draws[[cells[[i]]]]
-      columns <- ncol(inverse) + draw %/% 2L %% sets * block + seq_len(ncol(root))
-      loadings[quantities(cells[[i]]), columns] <- (-1)^draw * root
-    }
-  }
-  if (unexplained > 1e-4) {
-    inform(
-      class = "kernridge_message_covariance",
-      c(
-        "Covariances between these estimates are approximate, which affects {.arg hypothesis} and
-         {.fn vcov}. Each row's own standard error is exact.",
-        i = "Average with {.arg by}, or raise {.code options(kernridge.max_quantities = )}."
-      )
-    )
-  }
-  loadings
+  covariance
 }

@@ -1,30 +1,18 @@
 # What tidymodels and caret have in common: a kernel that is named by a string and takes its length
-# scale from a separate argument, and a fit whose call stays short.
+# scale from a separate argument, a fit whose call stays short, and grids that share fits.
 
-distance_kernel_names <- c("rbf", "matern", "laplace", "rational_quadratic")
-
-named_kernel <- function(name) {
-  others <- c("linear", "polynomial", "cosine", "tanimoto")
-  switch(
-    check_choice(name, c(distance_kernel_names, others), "kernel"),
-    rbf = kernel_rbf(),
-    matern = kernel_matern(),
-    laplace = kernel_laplace(),
-    rational_quadratic = kernel_rational_quadratic(),
-    linear = kernel_linear(),
-    polynomial = kernel_polynomial(),
-    cosine = kernel_cosine(),
-    tanimoto = kernel_tanimoto()
-  )
-}
+kernel_names <- c(
+  "rbf", "matern", "laplace", "rational_quadratic", "linear", "polynomial", "cosine", "tanimoto"
+)
 
 # NULL, for the package to choose, only if neither is given.
 framework_kernel <- function(kernel, lengthscale = NULL) {
-  if (is.factor(kernel)) {
-    kernel <- as.character(kernel)
+  if (is.list(kernel) && !is.object(kernel) && length(kernel) == 1L) {
+    kernel <- kernel[[1L]] # A grid holds kernels in a list column.
   }
-  if (is.character(kernel)) {
-    kernel <- named_kernel(kernel)
+  if (is.character(kernel) || is.factor(kernel)) {
+    name <- check_choice(as.character(kernel), kernel_names, "kernel")
+    kernel <- do.call(paste0("kernel_", name), list())
   }
   if (is.null(lengthscale)) {
     return(kernel)
@@ -54,13 +42,16 @@ with_lengthscale <- function(kernel, lengthscale) {
 # `arguments` are values, so no column of the data can be mistaken for one. In the fit's call, the
 # large ones go by their names.
 fit_with_values <- function(arguments) {
-  arguments <- arguments[!vapply(arguments, is.null, NA)]
-  fit <- do.call(kernridge, arguments)
+  twice <- setdiff(names(arguments)[duplicated(names(arguments))], "")
+  if (length(twice) > 0L) {
+    abort("{.arg {twice}} {?is/are} set by the model or its grid, and can't be given again.")
+  }
+  fit <- do.call(kernridge, arguments[!vapply(arguments, is.null, NA)])
   for (name in names(fit$call)[-1L]) {
     value <- fit$call[[name]]
     if (inherits(value, "formula")) {
       attributes(value) <- NULL
-    } else if (!is.atomic(value) || length(value) > 1L) {
+    } else if (is.recursive(value) || length(value) > 1L || isS4(value)) {
       value <- as.name(name)
     }
     fit$call[[name]] <- value
@@ -73,5 +64,11 @@ likeliest_class <- function(probabilities) {
   colnames(probabilities)[max.col(probabilities, "first")]
 }
 
-# The middle of a grid, which is nearest to the rest of it.
-central_position <- function(values) order(values)[[length(values) %/% 2L + 1L]]
+# The rows of a grid, in groups that differ only in the column `penalty` and so share a fit. Each
+# starts with the row to fit: that of the middle penalty, which is nearest to the rest.
+penalty_groups <- function(grid, penalty) {
+  groups <- split(seq_len(nrow(grid)), group_numbers(grid[names(grid) != penalty]))
+  lapply(unname(groups), function(rows) {
+    union(rows[order(grid[[penalty]][rows])][[length(rows) %/% 2L + 1L]], rows)
+  })
+}

@@ -1,50 +1,5 @@
-# The posterior covariance of averaged predictions, of responses or of probabilities. `means` has
-#   parts    copies of the same rows, encoded, at different values of some variables
-#   cell     for each row, the number of the average that it belongs to
-#   shares   a matrix of rows by parts: the weights in those averages
-
-# Each row of `signs` combines the parts' means. The result is ordered by cell, then by output (a
-# response or a reported class), then by row of `signs`.
-means_covariance <- function(fit, state, means, signs, run) {
-  rows <- means$parts[[1L]]
-  rows$x <- do.call(rbind, lapply(means$parts, `[[`, "x"))
-  rows$basis <- do.call(rbind, lapply(means$parts, `[[`, "basis"))
-  rows$offset <- unlist(lapply(means$parts, `[[`, "offset"))
-  n <- nrow(rows$x)
-  values <- output_values(fit, state, rows, run)
-  block <- nrow(signs) * ncol(values)
-  shares <- c(means$shares) * t(signs)[col(means$shares), rep(seq_len(nrow(signs)), ncol(values))]
-  places <- cbind(seq_len(n), (means$cell - 1L) * block + rep(seq_len(block), each = n))
-  contrasts <- lapply(seq_len(ncol(fit$fitted)), function(latent) {
-    slopes <- output_slopes(fit, values, latent)[, rep(seq_len(ncol(values)), each = nrow(signs))]
-    replace(matrix(0, n, max(means$cell) * block), places, shares * slopes)
-  })
-  if (is_classifier(fit)) {
-    return(link_covariance(fit, state, rows, contrasts, run))
-  }
-  Reduce(
-    `+`,
-    lapply(seq_along(contrasts), function(response) {
-      row_covariance(fit, state, rows, response, run, contrasts[[response]])
-    })
-  )
-}
-
-reported_classes <- function(fit) if (length(fit$classes) == 2L) fit$classes[[2L]] else fit$classes
-
-output_values <- function(fit, state, rows, run) {
-  values <- predict_rows(fit, state, rows, run)
-  if (!is_classifier(fit)) {
-    return(values)
-  }
-  link_probabilities(values)[, match(reported_classes(fit), fit$classes), drop = FALSE]
-}
-
-# The derivatives of the outputs `values` in one of the model's latent functions.
-output_slopes <- function(fit, values, latent) {
-  own <- col(values) == latent
-  if (is_classifier(fit)) values * (own - values[, latent]) else own * fit$units$spread[[latent]]
-}
+# marginaleffects takes a slope between a `low` and a `high` table, a tiny step apart. Here those
+# become the ends that average_effects() uses.
 
 # The encoded `lower` and `upper` ends of the differences between two tables, with the `scale` that
 # takes each back to the tables' own step. A slope at marginaleffects' default step gets the ends
