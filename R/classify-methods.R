@@ -23,7 +23,8 @@
 #' result with a Matern kernel of one length scale.
 #'
 #' Large fits choose `lambda` on a sample of at least 4,000 rows, and beyond a few hundred rows the
-#' criteria without folds use a low-rank Hessian. The fit itself always uses every row.
+#' criteria without folds use a low-rank Hessian. With over five classes it may also leave out the
+#' terms between them. The fit itself always uses every row.
 #'
 #' # Methods
 #' `fitted()` is `predict(type = "response")`. `deviance()` is twice the weighted log loss,

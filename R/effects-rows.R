@@ -53,14 +53,11 @@ with_shares <- function(rows) {
 
 describe_sample <- function(fit, count, subject) {
   if (count < fit$n) {
-    sprintf(
-      "%s averaged over a sample of %s of the %s rows.",
-      subject,
-      format_count(count),
-      format_count(fit$n)
-    )
+    paste0(subject, " averaged over a sample of ", out_of_rows(count, fit), ".")
   }
 }
+
+out_of_rows <- function(count, fit) paste(format_count(count), "of the", count_of(fit$n, "row"))
 
 # Encodes raw `values` afresh, as new rows.
 rows_with <- function(fit, state, values) {

@@ -13,7 +13,9 @@
 #' but not beyond the range of the training data.
 #'
 #' Standard errors are those of the posterior in [predict.kernridge()], with the rows, the kernel
-#' and lambda taken as given. For a classifier, effects are on the probabilities.
+#' and lambda taken as given. One length scale for all predictors can smooth away the bends in one
+#' of them, and that effect's interval then misses far too often. For inference, use `ard = TRUE` or
+#' the default kernel. For a classifier, effects are on the probabilities.
 #'
 #' @param fit A fit from [kernridge()].
 #' @param newdata A data frame or matrix: the rows to average over, less any incomplete ones. The
@@ -54,7 +56,7 @@ average_effects <- function(
   with_fit(fit, function(state, run) {
     request <- list(outputs = outputs, level = level, strict = !is.null(variables))
     known <- choose_variables(fit, state, variables)
-    chosen <- if (request$strict) known else most_relevant(fit, known, max_effect_variables, outputs)
+    chosen <- most_relevant(fit, known, if (request$strict) Inf else max_effect_variables, outputs)
     request$rows <- if (!is.null(newdata)) with_shares(variable_rows(fit, state, newdata, fixed))
     result <- estimate_effects(fit, state, chosen, request, run)
     for (note in c(describe_leading(nrow(chosen), nrow(known)), result$notes)) {
@@ -115,10 +117,7 @@ plan_effects <- function(fit, state, variables, strict) {
 
 describe_leading <- function(count, total) {
   if (count < total) {
-    sprintf(
-      "Effects are for the %d most relevant of %s variables; see average_effects(variables = ).",
-      count,
-      format_count(total)
-    )
+    leading <- paste(count, "most relevant of", format_count(total))
+    paste("Effects are for the", leading, "variables; see average_effects(variables = ).")
   }
 }

@@ -44,14 +44,9 @@ dense_gradients <- function(model, state, x, wanted, coefficients, run) {
   # Only dense points have slopes, so sparse anchors are made dense a few at a time.
   anchors <- list(x = model$features$centers %||% state$problem$x, y = coefficients)
   anchors$n <- nrow(anchors$x)
-  stream_rows(
-    anchors,
-    chunk_size(ncol(x), run),
-    function(chunk) {
-      dual_gradients(plan, x, plan_points(plan, as.matrix(chunk$x)), wanted, chunk$y, run)
-    },
-    combine = function(a, b) Map(`+`, a, b)
-  )
+  stream_rows(anchors, chunk_size(ncol(x), run), combine = add_lists, function(chunk) {
+    dual_gradients(plan, x, plan_points(plan, as.matrix(chunk$x)), wanted, chunk$y, run)
+  })
 }
 
 dual_gradients <- function(plan, x, anchors, wanted, coefficients, run) {

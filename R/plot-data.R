@@ -8,7 +8,7 @@
 #   rug      x                    where the observations are
 #   marker   x, y                 the chosen point
 #   guide                         the intercept and slope of a reference line
-# `log_x` asks for a logarithmic axis, and `ylim` for limits that panels share.
+# `log_x` asks for a logarithmic axis, and `xlim` and `ylim` for wider limits than the layers need.
 
 plot_kinds <- function(fit) {
   held_out <- if (is_classifier(fit)) "calibration" else c("loo", "residuals")
@@ -72,11 +72,7 @@ has_one_variable <- function(fit, state) {
   length(kinds) == 1L && kinds != "other" && all(replayable)
 }
 
-points_note <- function(fit, count) {
-  if (count < fit$n) {
-    paste("A sample of", format_count(count), "of the", format_count(fit$n), "rows")
-  }
-}
+points_note <- function(fit, count) if (count < fit$n) paste("A sample of", out_of_rows(count, fit))
 
 relevance_panel <- function(view) {
   relevance <- named_column(output_relevance(view$fit, view$output)) %||%
@@ -114,10 +110,7 @@ tuning_panel <- function(view) {
     line <- data.frame(x = at, y = stats::splinefun(log(line$x), line$y)(log(at)))
   }
   line$y <- line$y - min(line$y)
-  marker <- data.frame(
-    x = chosen,
-    y = stats::approx(line$x, line$y, chosen, rule = 2L, ties = min)$y
-  )
+  marker <- data.frame(stats::approx(line$x, line$y, chosen, rule = 2L, ties = min))
   list(
     line = line,
     marker = if (chosen > 0) marker,

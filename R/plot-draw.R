@@ -10,17 +10,10 @@ draw_panel <- function(panel, settings) {
   if (!is.null(panel$surface)) {
     draw_surface(panel$surface)
   }
-  for (name in c("outer_band", "band")) {
+  for (name in intersect(c("outer_band", "band"), names(panel))) {
     band <- panel[[name]]
-    if (NROW(band) > 0L) {
-      x <- as.double(band$x)
-      graphics::polygon(
-        c(x, rev(x)),
-        c(band$lower, rev(band$upper)),
-        col = ink[[name]],
-        border = NA
-      )
-    }
+    x <- as.double(band$x)
+    graphics::polygon(c(x, rev(x)), c(band$lower, rev(band$upper)), col = ink[[name]], border = NA)
   }
   if (!is.null(panel$guide)) {
     graphics::abline(coef = panel$guide, col = ink$text, lty = 2L)
@@ -35,13 +28,10 @@ draw_data <- function(panel, style) {
   # The user's style goes to the points if there are any, and else to the estimates.
   draw <- function(fun, layer, defaults, own = style) {
     if (!is.null(layer)) {
-      do.call(
-        fun,
-        c(list(as.double(layer$x), as.double(layer$y)), utils::modifyList(defaults, own))
-      )
+      do.call(fun, c(lapply(layer[c("x", "y")], as.double), utils::modifyList(defaults, own)))
     }
   }
-  size <- point_size(NROW(panel$points)) * if (is.null(panel$surface)) 1 else 0.6
+  size <- point_size(panel)
   draw(graphics::points, panel$points, list(pch = 19L, col = ink$point, cex = size, lwd = 0.1))
   if (!is.null(panel$points)) {
     style <- style[names(style) %in% c("lwd", "lty")]
@@ -56,30 +46,22 @@ draw_data <- function(panel, style) {
   draw(graphics::points, panel$marker, list(pch = 19L, col = ink$accent, cex = 1.2), list())
 }
 
+axis_style <- function() {
+  list(las = 1L, tcl = -0.25, mgp = c(2.6, 0.6, 0), fg = "grey60", col.axis = ink$text)
+}
+
 # An empty frame that holds all of the panel's layers, with a light grid.
 open_panel <- function(panel, settings) {
-  layers <- Filter(is.data.frame, panel[names(panel) != "rug"])
-  x <- layers[[1L]]$x
+  layers <- unname(Filter(is.data.frame, panel[names(panel) != "rug"]))
+  x <- do.call(c, lapply(layers, `[[`, "x"))
   y <- panel$surface$y %||% unlist(lapply(layers, `[`, -1L))
-  frame <- list(
-    x = if (is.factor(x)) {
-      c(0.5, nlevels(x) + 0.5)
-    } else {
-      range(do.call(c, unname(lapply(layers, `[[`, "x"))), na.rm = TRUE)
-    },
-    y = panel$ylim %||% range(y, finite = TRUE),
-    type = "n",
-    xlab = panel$xlab,
-    ylab = panel$ylab,
-    bty = "n",
-    las = 1L,
-    tcl = -0.25,
-    mgp = c(2.6, 0.6, 0),
-    fg = "grey60",
-    col.axis = ink$text,
-    log = if (isTRUE(panel$log_x)) "x" else "",
-    xaxt = if (is.factor(x)) "n" else "s"
-  )
+  levels <- levels(layers[[1L]]$x)
+  frame <- c(axis_style(), panel[c("xlab", "ylab")], type = "n", bty = "n")
+  frame$x <- if (is.null(levels)) range(x, na.rm = TRUE) else c(0.5, length(levels) + 0.5)
+  frame["xlim"] <- list(panel$xlim)
+  frame$y <- panel$ylim %||% range(y, finite = TRUE)
+  frame$log <- if (isTRUE(panel$log_x)) "x"
+  frame$xaxt <- if (!is.null(levels)) "n"
   if (!is.null(panel$surface)) {
     frame[c("xaxs", "yaxs", "main", "font.main", "cex.main")] <- list("i", "i", panel$zlab, 1L, 1)
   }
@@ -88,8 +70,8 @@ open_panel <- function(panel, settings) {
     frame$las <- 0L
   }
   do.call(graphics::plot, utils::modifyList(frame, settings), quote = TRUE)
-  if (is.factor(x)) {
-    draw_levels(levels(x))
+  if (!is.null(levels)) {
+    draw_levels(levels)
   }
   graphics::abline(h = graphics::axTicks(2L), col = ink$grid)
 }
@@ -102,13 +84,8 @@ draw_levels <- function(labels) {
   for (line in seq_len(lines)) {
     own <- at %% lines == line %% lines
     graphics::axis(
-      1L,
-      at[own],
-      labels[own],
-      tick = FALSE,
-      col.axis = ink$text,
-      mgp = c(0, 0.9 * line - 0.5, 0),
-      gap.axis = 0,
+      1L, at[own], labels[own],
+      tick = FALSE, col.axis = ink$text, mgp = c(0, 0.9 * line - 0.5, 0), gap.axis = 0,
       cex.axis = max(0.6, min(1, lines * room))
     )
   }
@@ -118,9 +95,14 @@ draw_surface <- function(surface) {
   x <- unique(as.double(surface$x))
   y <- unique(as.double(surface$y))
   z <- matrix(surface$z, length(x))
+  # Far from zero, rounding makes a grid too uneven for a raster.
+  even <- function(at) max(abs(at)) < 1e5 * diff(range(at))
   raster <- identical(grDevices::dev.capabilities("rasterImage")$rasterImage, "yes")
-  graphics::image(x, y, z, col = surface_colours(), add = TRUE, useRaster = raster)
-  if (diff(range(z)) > 1e-10 * max(abs(z))) {
+  graphics::image(
+    x, y, z,
+    col = surface_colours(), add = TRUE, useRaster = raster && even(x) && even(y)
+  )
+  if (has_contours(surface)) {
     graphics::contour(x, y, z, add = TRUE, col = "grey15", labcex = 0.8, lwd = 0.7)
   }
 }
@@ -133,19 +115,8 @@ draw_bars <- function(panel, settings) {
   before <- graphics::par(mai = margins)
   on.exit(graphics::par(before))
   defaults <- list(
-    height = bars$value,
-    names.arg = bars$label,
-    horiz = TRUE,
-    las = 1L,
-    border = NA,
-    col = ink$fit,
-    xlab = panel$xlab,
-    xlim = range(pretty(c(0, bars$value))),
-    space = 0.4,
-    tcl = -0.25,
-    mgp = c(2.6, 0.6, 0),
-    fg = "grey60",
-    col.axis = ink$text
+    height = bars$value, names.arg = bars$label, horiz = TRUE, border = NA, col = ink$fit,
+    xlab = panel$xlab, xlim = range(pretty(c(0, bars$value))), space = 0.4
   )
-  do.call(graphics::barplot, utils::modifyList(defaults, settings), quote = TRUE)
+  do.call(graphics::barplot, utils::modifyList(c(defaults, axis_style()), settings), quote = TRUE)
 }

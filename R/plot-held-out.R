@@ -44,20 +44,14 @@ calibration_panel <- function(view) {
   z <- stats::qnorm((1 + view$level) / 2)
   center <- (sums[, 3L] + z^2 / 2) / (total + z^2)
   margin <- z * sqrt(total * share * (1 - share) + z^2 / 4) / (total + z^2)
-  ranges <- data.frame(
-    x = sums[, 2L] / total,
-    y = share,
-    lower = center - margin,
-    upper = center + margin
-  )
+  name <- if (length(classes) == 1L) fit$classes[[classes]] else "a class"
+  x <- sums[, 2L] / total
   list(
-    ranges = ranges,
-    edges = data.frame(x = 0:1, y = 0:1),
+    ranges = data.frame(x, y = share, lower = center - margin, upper = center + margin),
+    xlim = c(0, 1),
+    ylim = c(0, 1),
     guide = c(0, 1),
-    xlab = paste(
-      "Leave-one-out probability of",
-      if (length(classes) == 1L) fit$classes[[classes]] else "a class"
-    ),
+    xlab = paste("Leave-one-out probability of", name),
     ylab = "Observed share"
   )
 }

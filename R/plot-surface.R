@@ -17,11 +17,7 @@ surface_panel <- function(view, names) {
   seen <- function(v) grids[[v]]$place(get_variable(fit$design$model, variables[v, ])[index])
   axes <- lapply(grids, function(grid) grid$place(grid$at))
   list(
-    surface = data.frame(
-      x = rep(axes[[1L]], surface_size),
-      y = rep(axes[[2L]], each = surface_size),
-      z = unlist(z)
-    ),
+    surface = data.frame(expand.grid(x = axes[[1L]], y = axes[[2L]]), z = unlist(z)),
     points = data.frame(x = seen(1L), y = seen(2L)),
     xlab = variables$name[[1L]],
     ylab = variables$name[[2L]],
@@ -34,11 +30,9 @@ surface_variables <- function(view, names) {
   fit <- view$fit
   known <- choose_variables(fit, view$state, names)
   numeric <- most_relevant(fit, known[known$kind == "numeric", ], 100L, view$output)
-  varied <- vapply(
-    seq_len(nrow(numeric)),
-    function(v) length(variable_grid(fit, numeric[v, ], surface_size)$at) == surface_size,
-    NA
-  )
+  varied <- vapply(seq_len(nrow(numeric)), function(v) {
+    length(variable_grid(fit, numeric[v, ], surface_size)$at) == surface_size
+  }, NA)
   if (sum(varied) < 2L || (!is.null(names) && nrow(known) != 2L)) {
     abort("A surface needs two numeric {.arg variables}, each with more than two values.")
   }

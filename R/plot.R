@@ -51,14 +51,8 @@ plot.kernridge <- function(x, which = NULL, variables = NULL, response = NULL, l
   if (several) {
     graphics::title(settings$main, outer = TRUE, line = 1.8)
   }
-  graphics::mtext(
-    panels[[1L]]$note,
-    line = 0.2,
-    outer = several,
-    adj = 0.99,
-    cex = 0.85 * graphics::par("cex"),
-    col = ink$text
-  )
+  size <- 0.85 * graphics::par("cex")
+  graphics::mtext(panels[[1L]]$note, 3L, 0.2, several, adj = 0.99, cex = size, col = ink$text)
   invisible(panels)
 }
 
@@ -75,7 +69,11 @@ ink <- list(
 surface_colours <- function() grDevices::hcl.colors(64L, "YlGnBu", rev = TRUE)[1:54]
 
 # Points shrink as they crowd.
-point_size <- function(count) max(0.35, min(0.9, 2.2 / count^0.2))
+point_size <- function(panel) {
+  max(0.35, min(0.9, 2.2 / NROW(panel$points)^0.2)) * if (is.null(panel$surface)) 1 else 0.6
+}
+
+has_contours <- function(surface) diff(range(surface$z)) > 1e-10 * max(abs(surface$z))
 
 panel_layout <- function(count) {
   columns <- if (count == 4L) 2L else min(count, max(3L, ceiling(sqrt(count))))

@@ -22,15 +22,13 @@ describe_model <- function(fit) {
 }
 
 describe_fit <- function(fit, title = describe_model(fit)) {
+  chosen <- if (isTRUE(fit$model$search$chosen)) ", chosen from the data"
   c(
     title,
     describe_line("Call", shorten(deparse(fit$call, width.cutoff = 200L, nlines = 1L), 160L)),
     describe_line("Data", describe_data(fit)),
     if (is_sharded(fit)) describe_line("Shards", describe_shards(fit)),
-    describe_line(
-      "Kernel",
-      paste0(format(fit$kernel), if (isTRUE(fit$model$search$chosen)) ", chosen from the data")
-    ),
+    describe_line("Kernel", paste0(format(fit$kernel), chosen)),
     describe_line("Lambda", describe_lambda(fit)),
     describe_line("Solver", describe_solver(fit))
   )
@@ -89,12 +87,8 @@ describe_lambda <- function(fit) {
   if (!isTRUE(tuning$estimated)) {
     return(text)
   }
-  paste0(
-    text,
-    ", chosen by ",
-    criterion_name(fit, tuning$select),
-    if (any(tuning$at_bound)) " (at the end of its range)"
-  )
+  bound <- if (any(tuning$at_bound)) " (at the end of its range)"
+  paste0(text, ", chosen by ", criterion_name(fit, tuning$select), bound)
 }
 
 describe_solver <- function(fit) {

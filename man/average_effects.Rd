@@ -51,7 +51,9 @@ standard deviation on each side, or the usual gap between the variable's values 
 but not beyond the range of the training data.
 
 Standard errors are those of the posterior in \code{\link[=predict.kernridge]{predict.kernridge()}}, with the rows, the kernel
-and lambda taken as given. For a classifier, effects are on the probabilities.
+and lambda taken as given. One length scale for all predictors can smooth away the bends in one
+of them, and that effect's interval then misses far too often. For inference, use \code{ard = TRUE} or
+the default kernel. For a classifier, effects are on the probabilities.
 }
 \examples{
 fit <- kernridge(mpg ~ wt + hp + factor(cyl) + am, mtcars)

@@ -88,3 +88,10 @@ test_that("requests that make no sense for classes are refused", {
   expect_refusal(vcov(fit), "two classes")
   expect_refusal(residuals(fit, "cv"), "folds")
 })
+
+test_that("gradients have a slice for every level, as probabilities have a column", {
+  data <- transform(iris, Species = factor(Species, c("none", rev(levels(Species)))))
+  fit <- kernridge(Species ~ Petal.Width, data, kernel_rbf(1), 0.1)
+  expected <- central_gradient(fit, data[c(1, 60), ], "Petal.Width", type = "prob")
+  expect_near(predict(fit, data[c(1, 60), ], "gradient"), expected)
+})

@@ -76,3 +76,47 @@ test_that("figures show the probabilities that predict() gives", {
   expect_silent(print(ggplot2::autoplot(single)))
   expect_silent(print(ggplot2::autoplot(fit)))
 })
+
+test_that("effects on several classes are those of the probabilities, by the delta method", {
+  data <- class_data(40, 3)
+  data$x[, "c"] <- data$x[, "c"] > 0
+  upper <- replace(data$x, col(data$x) == 3L, 1)
+  data$new <- rbind(upper, replace(upper, col(upper) == 3L, 0))
+  phi <- gaussian_features(data)
+  direct <- direct_logistic(phi$old, data$y, 0.2)
+  p <- direct$predict(phi$new)
+  shares <- rep(c(1, -1) / 40, each = 40L)
+  slopes <- c(shares * p[, 2L] * ((col(p) == 2L) - p))
+  effect <- average_effects(gaussian_classifier(data, 0.2), variables = "c", responses = "b")
+  expect_near(effect$estimate, sum(shares * p[, 2L]))
+  expect_near(effect$std.error, sqrt(slopes %*% direct$covariance(phi$new) %*% slopes))
+})
+
+test_that("either of two classes can be reported", {
+  fit <- gaussian_classifier(class_data(40), 0.2)
+  both <- average_effects(fit, responses = c("a", "b"))
+  expect_identical(both$response, rep(c("a", "b"), each = 3L))
+  expect_equal(both$estimate, c(-1, 1) %x% average_effects(fit)$estimate, ignore_attr = TRUE)
+  expect_output(print(summary(fit, responses = "a")), "(?s)log odds.*probability of a", perl = TRUE)
+  expect_refusal(average_effects(fit, responses = "z"), "classes")
+  withr::local_pdf(NULL)
+  heights <- function(...) plot(fit, "surface", ...)[[1L]]$surface$z
+  expect_equal(heights(response = "a"), -heights())
+  expect_refusal(plot(fit, "relevance", response = "a"), "same for every")
+})
+
+test_that("one class's curve is drawn over its indicator, and several share a calibration", {
+  withr::local_pdf(NULL)
+  fit <- kernridge(Species ~ Sepal.Length, iris, kernel_rbf(1), 0.1)
+  expect_equal(plot(fit, response = "setosa")[[1L]]$points$y, rep(1:0, c(50L, 100L)))
+  expect_match(plot(fit, "calibration")[[1L]]$xlab, "a class")
+  fit <- kernridge(Species ~ Sepal.Length + Petal.Width, iris, kernel_rbf(1), 0.1)
+  surface <- plot(fit, "surface", response = 3)[[1L]]$surface
+  expect_near(surface$z, predict(fit, setNames(surface[1:2], names(iris)[c(1, 4)]), "link")[, 3L])
+})
+
+test_that("dual coefficients are 0 for rows of no weight, and need a positive lambda", {
+  data <- class_data(40)
+  expect_identical(coef(gaussian_classifier(data, 0.2, weights = c(0, data$w[-1L])))[[1L]], 0)
+  expect_refusal(coef(kernridge(data$x, data$y, kernel_linear(), 0)), "no unique dual")
+})

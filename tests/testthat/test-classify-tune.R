@@ -101,3 +101,24 @@ test_that("on separable data, lambda stays above the kernel's rounding", {
   fit <- kernridge(x, cut(x[, 1L] + x[, 2L], 3), kernel_matern(), select = "reml")
   expect_near(predict(fit, x, "prob"), fitted(fit), 1e-4)
 })
+
+test_that("a large fit that tunes itself keeps its centres where they miss little", {
+  withr::local_seed(1)
+  x <- runif(20500L, -2, 2)
+  fit <- kernridge(x, sin(2 * x) > rlogis(20500L), kernel_rbf(1))
+  expect_identical(fit$solver, "nystrom")
+  expect_near(predict(fit, -1:1, "link"), sin(2 * -1:1), 0.1)
+})
+
+test_that("a fold that alone has a level of a fixed term is refused", {
+  data <- class_data(40)
+  folds <- rep(1:2, 20)
+  expect_refusal(gaussian_classifier(data, NULL, fixed = folds - 1, folds = folds), "two folds")
+})
+
+test_that("a kernel without a length scale keeps what the regression estimated", {
+  data <- class_data(60)
+  fit <- kernridge(data$x, data$y, kernel_polynomial(gamma = NULL))
+  indicator <- kernridge(data$x, 1 * (data$y == "b"), kernel_polynomial(gamma = NULL))
+  expect_equal(format(fit$kernel), format(indicator$kernel))
+})

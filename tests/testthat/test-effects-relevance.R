@@ -30,3 +30,19 @@ test_that("relevance finds what matters under any kernel, without using the rand
   }
   expect_identical(.Random.seed, before)
 })
+
+test_that("predictors too dear to rank are said to be", {
+  withr::local_seed(1)
+  x <- matrix(rnorm(40L * 700L), 40L)
+  fit <- kernridge(x, rnorm(40L), kernel_function(tcrossprod), 1)
+  expect_match(summary(fit)$notes, "too many predictors")
+  expect_refusal(average_effects(fit), "too many predictors")
+  expect_refusal(plot(fit, "relevance"), "few enough")
+})
+
+test_that("variables that only fixed terms read need no ranking", {
+  withr::local_seed(1)
+  data <- as.data.frame(matrix(rnorm(60L * 33L), 60L))
+  fit <- kernridge(V33 ~ 1, data, kernel_rbf(1), 1, fixed = reformulate(names(data)[-33L]))
+  expect_close(summary(fit)$effects$estimate, coef(lm(V33 ~ ., data))[2:21], "derived")
+})

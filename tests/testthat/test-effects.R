@@ -197,3 +197,54 @@ test_that("bad arguments are named", {
   refuses(average_effects(fit, mixed_data()[0L, ]), "no complete rows")
   refuses(average_effects(fit, fixed = 1), "newdata")
 })
+
+test_that("a radial kernel's slopes and errors are the limits of differences", {
+  data <- mixed_data()
+  shares <- data$w / sum(data$w) / 2e-3
+  kernels <- list(
+    3 * kernel_rbf(c(1, 2, 3)),
+    kernel_matern(2, 2.5),
+    kernel_rational_quadratic(1.5, 0.7, columns = c("b", "a"))
+  )
+  for (kernel in kernels) {
+    for (centers in list(NULL, 25)) {
+      control <- kernridge_control(centers = centers)
+      fit <- kernridge(y ~ a + b + k, data, kernel, 0.1, weights = w, control = control)
+      expect_true(is_radial(fit, fit_state(fit)))
+      expected <- vapply(c("a", "b"), function(name) {
+        moved <- function(step) replace(data, name, data[[name]] + step)
+        mean_difference(fit, moved(1e-3), moved(-1e-3), shares)
+      }, numeric(2L))
+      expect_close(t(average_effects(fit)[1:2, 3:4]), expected, "gradient")
+    }
+  }
+  expect_equal(unlist(average_effects(fit)[3L, 3:4], use.names = FALSE), c(0, 0))
+})
+
+test_that("where errors come from a low-rank model, estimates are still the exact fit's", {
+  data <- mixed_data(600L)
+  for (kernel in list(kernel_rbf(3), kernel_matern(8))) {
+    fit <- function(...) kernridge(y ~ a + g, data, kernel, 0.5, control = kernridge_control(...))
+    exact <- average_effects(fit())
+    expect_message(low_rank <- average_effects(fit(memory = 1e6)), "low-rank")
+    expect_close(low_rank$estimate, exact$estimate)
+    expect_equal(low_rank$std.error, exact$std.error, tolerance = 0.01)
+  }
+})
+
+test_that("errors neither overflow nor vanish in extreme units", {
+  data <- mixed_data()
+  for (kernel in list(kernel_rbf(2), kernel_laplace(3), kernel_linear())) {
+    effects <- function(data) as.matrix(average_effects(kernridge(y ~ a + b, data, kernel, 1))[3:4])
+    extreme <- effects(transform(data, a = a * 1e-200, b = b * 1e200))
+    expect_close(extreme * c(1e-200, 1e200), effects(data), "derived")
+  }
+})
+
+test_that("a term with no value for a compared row is left out, and close levels are told apart", {
+  data <- transform(mixed_data(), close = 1 + 1e-6 * flag)
+  data$a <- data$a + 5 * data$flag
+  fit <- kernridge(y ~ close + log(a + 4 - 5 * flag), data, kernel_rbf(2), 1)
+  expect_message(effects <- average_effects(fit), "flag is left out. The formula's terms")
+  expect_identical(effects$contrast[[1L]], "1.000001 - 1")
+})

@@ -116,3 +116,51 @@ test_that("autoplot() draws what plot() does", {
   expect_silent(print(ggplot2::autoplot(kernridge(y ~ g, data, kernel_rbf(1)))))
   expect_error(ggplot2::autoplot(fit, main = "x"), "main", class = "kernridge_error")
 })
+
+test_that("a surface is drawn far from zero, and where it is flat", {
+  data <- transform(mixed_data(), a = a + 1e11)
+  expect_length(drawn(kernridge(y ~ a + b, data, kernel_rbf(2), 1), "surface"), 1L)
+  flat <- drawn(kernridge(rep(2, 60) ~ a + b, data, kernel_rbf(2), 1), "surface")[[1L]]
+  expect_close(range(flat$surface$z), c(2, 2))
+})
+
+test_that("dates keep their class, and many steps make a curve", {
+  data <- transform(mixed_data(), day = as.Date("2020-01-01") + 1:60, step = rep(1:30, 2))
+  expect_s3_class(drawn(kernridge(y ~ day, data, kernel_rbf(1), 1))[[1L]]$line$x, "Date")
+  fit <- kernridge(y ~ factor(step), data, kernel_rbf(1), 1)
+  expect_close(drawn(fit)[[1L]]$line$y, predict(fit, data[1:30, ]))
+})
+
+test_that("a large fit shows a stated sample, and a wide one its leading variables", {
+  withr::local_seed(1)
+  x <- matrix(rnorm(5100L * 35L), 5100L)
+  fit <- kernridge(x, x[, 20L] + rnorm(5100L), kernel_linear(), 1)
+  expect_identical(drawn(fit)[[1L]]$note, "A sample of 5,000 of the 5,100 rows")
+  expect_identical(drawn(fit, "relevance")[[1L]]$note, "The 30 most relevant of 35 predictors")
+  panels <- drawn(fit, "effects")
+  expect_length(panels, 9L)
+  expect_identical(panels[[1L]]$xlab, "x20")
+})
+
+test_that("fits with nothing to show say so", {
+  data <- mixed_data()
+  kinship <- `dimnames<-`(diag(3) + 0.5, rep(list(c("u", "v", "w")), 2L))
+  fit <- kernridge(cbind(y, w) ~ g, data, kernel_lookup(kinship, "g"), c(0, 1))
+  expect_refusal(drawn(fit, "effects"), "no variables")
+  expect_refusal(drawn(fit, "tuning"), "two positive values")
+  expect_refusal(drawn(fit, response = 1:2), "one value")
+  alone <- kernridge(y ~ a + b, data[1:3, ], kernel_rbf(1), 1, fixed = ~ a + b)
+  expect_refusal(drawn(alone), "nothing to plot")
+})
+
+test_that("autoplot() makes room for long labels, and a probability's whole range", {
+  skip_if_not_installed("ggplot2", "3.4.0")
+  withr::local_pdf(NULL)
+  data <- transform(mixed_data(), long = paste("A long label", k))
+  fit <- kernridge(y > 0 ~ a + long, data, kernel_rbf(2), 5)
+  guide <- ggplot2::layer_scales(ggplot2::autoplot(fit, "effects"))$x$guide
+  expect_identical(guide[["n.dodge"]] %||% guide$params$n.dodge, 2L)
+  for (which in c("calibration", "effects")) {
+    expect_equal(ggplot2::layer_scales(ggplot2::autoplot(fit, which))$y$get_limits(), c(0, 1))
+  }
+})

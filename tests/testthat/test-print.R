@@ -19,3 +19,12 @@ test_that("the columns of a precomputed kernel are not called predictors", {
   fit <- kernridge(diag(4) + 1, c(1, 3, 2, 5), kernel_precomputed(), 1)
   expect_match(printed(fit), "Data: n = 4 Kernel")
 })
+
+test_that("print() abridges many responses and long calls, and names exact low-rank fits", {
+  fit <- do.call(kernridge, list(mtcars$wt + pi, as.matrix(mtcars[1:5]), kernel_rbf(1), c(0.1, 5)))
+  expect_match(printed(fit), "\\.\\.\\. Data: n = 32, 1 predictor, 5 responses")
+  expect_false(grepl("RMSE", printed(fit)))
+  fit <- kernridge(mpg ~ factor(cyl), mtcars, kernel_rbf(1), 1, solver = "nystrom")
+  expect_match(printed(fit), "exact, 3 centres reproduce the kernel")
+  expect_match(printed(update(fit, lambda = 0, solver = "dual")), "numerical rank 3")
+})

@@ -51,3 +51,10 @@ test_that("missing rows stay missing, and several responses are matrices", {
   expect_error(simulate(fit, 0), "nsim", class = "kernridge_error")
   expect_error(simulate(fit, type = "mean", weights = 2), "weights", class = "kernridge_error")
 })
+
+test_that("draws without variance are the fit, and infinite variance is refused", {
+  fit <- kernridge(1:10, rep(3, 10), kernel_rbf(1), 1)
+  expect_equal(simulate(fit, seed = 1)$sim_1, rep(3, 10))
+  fit <- kernridge(c(1, 1, 2, 3), c(1, 2, 5, 4), kernel_rbf(1), 0)
+  expect_refusal(simulate(fit, newdata = 9), "infinite")
+})

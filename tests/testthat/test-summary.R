@@ -91,3 +91,17 @@ test_that("unusual models have summaries", {
   expect_named(summary(fits$lookup)$relevance, c("g", "a"))
   expect_error(summary(fits$bare, levl = 0.9), "levl", class = "kernridge_error")
 })
+
+test_that("the summary names rows that can't be left out, and searches that ended at a limit", {
+  data <- transform(mixed_data(), lone = 1:60 == 1, twice = 2 * a)
+  result <- summary(kernridge(twice ~ a, data, kernel_rbf(), fixed = ~lone), effects = FALSE)
+  expect_match(result$notes, "omits 1 row")
+  expect_match(result$search, "Lambda is at the end of its range\\.")
+  result <- summary(kernridge(cbind(y, twice) ~ a, data, kernel_linear()), effects = FALSE)
+  expect_match(result$search, "for 1 response")
+})
+
+test_that("estimates are printed to their own precision", {
+  expect_identical(format_estimate(c(12.3456, 0.0123), 4L), c("12.346", "0.012"))
+  expect_identical(format_estimate(c(1.23456e-7, 2e-8), 4L), c("1.23e-07", "2e-08"))
+})

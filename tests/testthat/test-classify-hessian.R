@@ -1,0 +1,78 @@
+many_class_data <- function(n, classes) {
+  data <- class_data(n)
+  withr::local_seed(1)
+  angles <- atan2(data$x[, 1L], data$x[, 2L]) + rnorm(n, sd = 0.2)
+  data$y <- cut(rank(angles), classes, letters[seq_len(classes)])
+  data
+}
+
+test_that("a Hessian for each of many classes leads to the same minimum", {
+  data <- many_class_data(110, 7)
+  fit <- gaussian_classifier(data, 0.05)
+  errors <- diag(7)[data$y, ] - fitted(fit)
+  link <- direct_gaussian(data$x, lengthscale = 1.5) %*% errors / 0.05
+  expect_near(predict(fit, type = "link"), link + rep(coef(fit, "fixed"), each = 110L), 1e-4)
+  expect_near(colSums(errors), numeric(7), 1e-5)
+})
+
+test_that("without the terms between classes, criteria choose about the same lambda", {
+  fit <- gaussian_classifier(many_class_data(70, 8), 0.05)
+  best <- function(select, most_coupled) {
+    with_fit(fit, function(state, run) {
+      space <- fit_space(fit, state, 70L, run)
+      space$most_coupled <- most_coupled
+      tune_classifier_lambda(space, list(select = select), run)$tuning$lambda
+    })
+  }
+  for (select in c("loo", "gcv")) {
+    expect_lt(abs(log2(best(select, 0) / best(select, Inf))), 1, label = select)
+  }
+})
+
+test_that("under a firm penalty, the terms between classes hardly change the marginal likelihood", {
+  data <- many_class_data(70, 8)
+  fit <- gaussian_classifier(data, 3)
+  separate <- with_fit(fit, function(state, run) {
+    space <- fit_space(fit, state, 70L, run)
+    space$most_coupled <- 0
+    new_laplace(space, fit_log_odds(fit, state), 3, run)$log_ratio
+  })
+  whole <- with_fit(fit, function(state, run) classifier_posterior(fit, state, run)$log_ratio)
+  expect_near(separate, whole, 0.2)
+})
+
+test_that("many classes on many rows say what their errors leave out, and stay near the whole", {
+  data <- many_class_data(330, 14)
+  fit <- gaussian_classifier(data, 0.1, lengthscale = 0.7)
+  expect_message(result <- summary(fit), "without the terms between classes")
+  expect_match(result$notes, "first 4 of 14 classes")
+  errors <- function() {
+    effects <- average_effects(fit, data$x[1:50, ], "a", responses = 1:3)
+    c(effects$std.error, predict(fit, data$new, "link", se.fit = TRUE)$se.fit)
+  }
+  separate <- errors()
+  with_fit(fit, function(state, run) {
+    space <- fit_space(fit, state, 200L, run)
+    space$most_coupled <- Inf
+    state$laplace$features <- space$features
+    state$laplace$hessian <- new_laplace(space, fit_log_odds(fit, state), 0.1, run)$hessian
+  })
+  expect_equal(separate, errors(), tolerance = 0.1)
+})
+
+test_that("a kernel too rich for a negligible lambda is refused", {
+  control <- kernridge_control(memory = 1e5)
+  expect_error(
+    gaussian_classifier(class_data(130), 0, control = control, lengthscale = 0.5),
+    "too small to matter",
+    class = "kernridge_error_memory"
+  )
+})
+
+test_that("features that are not stored give the same fit", {
+  data <- class_data(400, 3)
+  fit <- function(...) {
+    kernridge(data$x, data$y, kernel_polynomial(), 1, control = kernridge_control(...))
+  }
+  expect_near(fitted(fit(memory = 4e4)), fitted(fit()))
+})
