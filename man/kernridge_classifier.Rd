@@ -65,7 +65,8 @@ then stretches their length scales by a common factor and, for \code{kernel = NU
 result with a Matern kernel of one length scale.
 
 Large fits choose \code{lambda} on a sample of at least 4,000 rows, and beyond a few hundred rows the
-criteria without folds use a low-rank Hessian. The fit itself always uses every row.
+criteria without folds use a low-rank Hessian. With over five classes it may also leave out the
+terms between them. The fit itself always uses every row.
 }
 
 \section{Methods}{
