@@ -34,13 +34,12 @@ new_hessian <- function(space, curvature, lambda, run) {
     grams <- weighted_grams(space, curvature, nrow(pairs), run, function(k, index) {
       curvature[index, pairs[k, 1L]] * curvature[index, pairs[k, 2L]] / totals[index]
     })
-    metric <- penalty_metric(classes - 1L)
-    factors <- list(penalised_factor(join_pairs(grams, pairs), penalised, metric, lambda, run))
+    factors <- list(penalised_factor(join_pairs(grams, pairs), penalised, lambda, run))
     total <- log_determinant(factors[[1L]], width * (classes - 1L))
   } else {
     alone <- class_curvature(curvature)
     grams <- weighted_grams(space, curvature, classes, run, function(k, index) alone[index, k])
-    factors <- lapply(grams, penalised_factor, penalised, matrix(1), lambda, run)
+    factors <- lapply(grams, penalised_factor, penalised, lambda, run)
     total <- (classes - 1) / classes * sum(vapply(factors, log_determinant, 0, width))
   }
   list(
@@ -94,23 +93,23 @@ join_pairs <- function(grams, pairs) {
 
 # Directions that neither the data nor lambda determine get a trace of curvature. That shapes the
 # steps, but does not move the minimum, which the gradient alone decides.
-penalised_factor <- function(gram, penalised, metric, lambda, run) {
-  sizes <- diag(gram)
+penalised_factor <- function(gram, penalised, lambda, run) {
+  latents <- nrow(gram) / length(penalised)
+  sizes <- gram[seq.int(1, length(gram), nrow(gram) + 1)]
   if (!all_finite(sizes)) {
     abort_overflow()
   }
-  own <- which(penalised == 1)
   if (lambda == 0) {
     lambda <- 1e-10 * min(1, sizes[penalised == 1 & sizes > 0])
   }
-  starts <- (seq_len(nrow(metric)) - 1L) * length(penalised)
-  entries <- cbind(
-    rep(starts[row(metric)], each = length(own)) + own,
-    rep(starts[col(metric)], each = length(own)) + own
-  )
-  gram[entries] <- gram[entries] + lambda * rep(metric, each = length(own))
+  if (latents > 1) {
+    # The metric is the identity, less this between any two copies of a coefficient.
+    places <- matrix(which(rep(penalised, latents) == 1), ncol = latents)
+    entries <- cbind(c(places), c(places[, rep(seq_len(latents), each = latents)]))
+    gram[entries] <- gram[entries] - lambda / (latents + 1)
+  }
   for (share in 10^c(-13, -11, -9, -7)) {
-    factor <- cholesky(gram, run, share * sizes + 1e-200)
+    factor <- cholesky(gram, run, lambda * penalised + share * sizes + 1e-200)
     if (!is.null(factor)) {
       return(factor)
     }

@@ -34,7 +34,7 @@ times_curvature <- function(stack, curvature) {
 
 # The covariance of the log odds, where each latent function has these independent `variances`.
 prior_stack <- function(variances, latents) {
-  constant_stack(variances, solve(penalty_metric(latents)))
+  constant_stack(variances, over_metric(diag(latents)))
 }
 
 # `by_row` prepares it for the rows' covariances.
@@ -53,7 +53,7 @@ new_laplace <- function(space, values, lambda, run, by_row = TRUE) {
   # The determinants are in log odds, but an uncoupled Hessian is in centred classes.
   in_metric <- if (hessian$coupled) space$features$count else -ncol(task$basis)
   prior_terms <- space$features$count * ncol(values) * log(lambda) +
-    in_metric * log(det(penalty_metric(ncol(values))))
+    in_metric * log(det(times_metric(diag(ncol(values)))))
   list(
     hessian = if (by_row) with_inverse(hessian, run) else hessian,
     lambda = lambda,

@@ -33,14 +33,12 @@ loss_slopes <- function(task, probabilities) {
   task$weights * (task$y - probabilities)[, -1L, drop = FALSE]
 }
 
-# The penalty on log odds that equals the sum of the centred classes' squared norms.
-penalty_metric <- function(latents) {
-  if (latents == 1L) matrix(1) else diag(latents) - 1 / (latents + 1)
-}
+# Log odds times the metric M in which their penalty is the sum of the centred classes' squared
+# norms; and times its inverse.
+times_metric <- function(x) if (ncol(x) == 1L) x else x - rowSums(x) / (ncol(x) + 1)
+over_metric <- function(x) if (ncol(x) == 1L) x else x + rowSums(x)
 
-penalty_slopes <- function(space, theta, lambda) {
-  (lambda * space$penalised * theta) %*% penalty_metric(ncol(theta))
-}
+penalty_slopes <- function(space, theta, lambda) times_metric(lambda * space$penalised * theta)
 
 penalised_loss <- function(space, task, point, lambda) {
   sum(task_losses(task, point$values)) +

@@ -22,12 +22,10 @@ set_pivots <- function(space, rank, run, values = NULL) {
   features <- nystrom_features(space$plan, numbered, importance, rank, 0, run)
   features$pivots <- as.integer(rownames(features$centers))
   space$features <- features
-  space$own <- feature_rows(features, space$plan, task$x, run)
+  own <- feature_rows(features, space$plan, task$x, run)
+  space$all_design <- cbind(own, task$basis)
   space$complete <- features$count == task$n || features$count < rank || features$missed == 0
-  space$remainder <- if (!space$complete) pmax(0, space$diagonal - row_squares(space$own))
-  space$design <- function(index) {
-    cbind(space$own[index, , drop = FALSE], task$basis[index, , drop = FALSE])
-  }
+  space$remainder <- if (!space$complete) pmax(0, space$diagonal - row_squares(own))
   space$hessian <- NULL
 }
 
@@ -77,14 +75,14 @@ precondition <- function(space, residual, lambda, run) {
     return(solve_hessian(space$hessian, residual, run))
   }
   features <- space$features
+  inside <- seq_len(features$count)
   own <- residual[space$penalised == 1, , drop = FALSE]
-  projected <- cross(space$own, own, run)
+  projected <- cross(space$all_design, own, run)[inside, , drop = FALSE]
   stacked <- rbind(projected, residual[space$penalised == 0, , drop = FALSE])
   solved <- solve_hessian(space$hessian, stacked, run)
-  inside <- seq_len(nrow(solved)) <= features$count
-  beyond <- if (space$complete) diag(0, ncol(own)) else solve(penalty_metric(ncol(own))) / lambda
-  a <- own %*% beyond
+  beyond <- function(x) if (space$complete) 0 * x else over_metric(x) / lambda
+  a <- beyond(own)
   a[features$pivots, ] <- a[features$pivots, ] +
-    center_coefficients(features, solved[inside, , drop = FALSE] - projected %*% beyond, run)
-  rbind(a, solved[!inside, , drop = FALSE])
+    center_coefficients(features, solved[inside, , drop = FALSE] - beyond(projected), run)
+  rbind(a, solved[seq_len(nrow(solved)) > features$count, , drop = FALSE])
 }

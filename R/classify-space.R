@@ -48,6 +48,9 @@ dual_space <- function(plan, task, solver, rank, lambda, run, values = NULL) {
     list(theta = theta, paired = rbind(image, b), values = image + task$basis %*% b)
   }
   space$pull <- function(slopes) rbind(slopes, crossprod(task$basis, slopes))
+  space$design <- function(index) {
+    if (length(index) == n) space$all_design else space$all_design[index, , drop = FALSE]
+  }
   negligible <- isTRUE(lambda < least_lambda(n, max(task$weights * space$diagonal)))
   set_pivots(space, if (negligible) n else rank, run, values)
   if (negligible && !space$complete) {
