@@ -17,6 +17,10 @@ row_squares <- function(x) {
     .Call(`_kernridge_row_squares`, x)
 }
 
+cpp_row_hashes <- function(x, groups) {
+    .Call(`_kernridge_cpp_row_hashes`, x, groups)
+}
+
 cpp_warp <- function(x, knots, slopes, tails, derivative) {
     .Call(`_kernridge_cpp_warp`, x, knots, slopes, tails, derivative)
 }
@@ -47,10 +51,6 @@ cpp_kernel_slopes <- function(spec, a, control) {
 
 cpp_choose_pivots <- function(spec, importance, count, enough, control) {
     .Call(`_kernridge_cpp_choose_pivots`, spec, importance, count, enough, control)
-}
-
-cpp_coordinates <- function(points) {
-    .Call(`_kernridge_cpp_coordinates`, points)
 }
 
 cpp_instruction_sets <- function() {
@@ -93,6 +93,10 @@ cpp_numbered_names <- function(prefix, count) {
     .Call(`_kernridge_cpp_numbered_names`, prefix, count)
 }
 
+cpp_coordinates <- function(points) {
+    .Call(`_kernridge_cpp_coordinates`, points)
+}
+
 cpp_new_shifted <- function(spec, noise, basis, y, control) {
     .Call(`_kernridge_cpp_new_shifted`, spec, noise, basis, y, control)
 }
@@ -105,8 +109,12 @@ cpp_release_shifted <- function(handle) {
     invisible(.Call(`_kernridge_cpp_release_shifted`, handle))
 }
 
-cpp_solve_dual <- function(spec, noise, basis, y, may_iterate, may_factor, memory, control) {
-    .Call(`_kernridge_cpp_solve_dual`, spec, noise, basis, y, may_iterate, may_factor, memory, control)
+cpp_solve_dual <- function(spec, task, may_iterate, may_factor, memory, control) {
+    .Call(`_kernridge_cpp_solve_dual`, spec, task, may_iterate, may_factor, memory, control)
+}
+
+cpp_solve_by_products <- function(spec, task, max_steps, control) {
+    .Call(`_kernridge_cpp_solve_by_products`, spec, task, max_steps, control)
 }
 
 cpp_kernel_cholesky <- function(spec, noise, control) {

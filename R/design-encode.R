@@ -34,14 +34,34 @@ encode_dense <- function(layout, values, n) {
   if (length(layout$built) > 0L) check_encoded_size(layout, names(values), n)
   blocks <- values[layout$sources]
   for (k in seq_along(layout$built)) {
-    plan <- layout$plans[[k]]
-    if (length(plan) == 1L && plan[[1L]]$coding == "numeric") next # Dates and matrices are copied.
-    entries <- term_entries(plan, values, n)
-    block <- double(as.double(n) * entries$width)
-    block[entries$i + (entries$j - 1) * n] <- entries$x
-    blocks[[layout$built[[k]]]] <- block
+    blocks[[layout$built[[k]]]] <- dense_block(layout$plans[[k]], values, n)
   }
   bind_columns(blocks, n, layout$names)
+}
+
+# A term's columns, in any form that bind_columns() takes.
+dense_block <- function(plan, values, n) {
+  coding <- if (length(plan) == 1L) plan[[1L]]$coding else "product"
+  if (coding == "numeric") {
+    return(values[[plan[[1L]]$slot]])
+  }
+  if (coding %in% c("indicator", "cumulative")) {
+    return(coded_factor(plan[[1L]], values))
+  }
+  entries <- term_entries(plan, values, n)
+  block <- double(as.double(n) * entries$width)
+  block[entries$i + (entries$j - 1) * n] <- entries$x
+  block
+}
+
+# For each row, the column of its level. The first level may have none, and then has a code of 0.
+coded_factor <- function(factor, values) {
+  codes <- level_codes(values[[factor$slot]], factor$levels, names(values)[[factor$slot]])
+  width <- length(factor$labels)
+  list(
+    codes = codes - (length(factor$levels) - width), width = width,
+    cumulative = factor$coding == "cumulative"
+  )
 }
 
 encode_sparse <- function(layout, values, n) {
@@ -75,20 +95,13 @@ variable_entries <- function(factor, values, n) {
   if (factor$coding == "id") {
     return(matrix_entries(id_codes(x, factor$levels, name), n))
   }
-  codes <- level_codes(x, factor$levels, name)
   if (factor$coding == "contrast") {
-    return(matrix_entries(factor$contrasts[codes, , drop = FALSE], n))
+    return(matrix_entries(factor$contrasts[level_codes(x, factor$levels, name), , drop = FALSE], n))
   }
-  width <- length(factor$labels)
-  codes <- codes - (length(factor$levels) - width) # The first level may have no column.
-  if (factor$coding == "cumulative") {
-    i <- rep.int(seq_len(n), codes)
-    j <- sequence(codes)
-  } else {
-    i <- which(codes > 0L)
-    j <- codes[i]
-  }
-  list(i = i, j = j, x = rep(1, length(i)), width = width)
+  coded <- coded_factor(factor, values)
+  i <- if (coded$cumulative) rep.int(seq_len(n), coded$codes) else which(coded$codes > 0L)
+  j <- if (coded$cumulative) sequence(coded$codes) else coded$codes[i]
+  list(i = i, j = j, x = rep(1, length(i)), width = coded$width)
 }
 
 matrix_entries <- function(x, n) {

@@ -8,87 +8,120 @@ feature_count <- function(plan) {
     if (!leaf$type %in% c("linear", "polynomial", "cosine", "features")) {
       return(Inf)
     }
-    width <- plan$inputs[[l]]$width %||% length(plan$inputs[[l]]$columns)
     degree <- leaf$degree %||% 1
-    counts[[l]] <- choose(width + has_constant(leaf) + degree - 1, degree)
+    counts[[l]] <- choose(coordinate_count(plan$inputs[[l]]) + has_constant(leaf) + degree - 1, degree)
   }
   sum(vapply(plan$terms, function(term) prod(counts[term$leaves]), 0))
 }
 
+coordinate_count <- function(input) input$width %||% length(input$columns)
+
 has_constant <- function(leaf) (leaf$offset %||% 0) > 0
 
-# The features of a plain product of dense points are their coordinates.
-is_plain_product <- function(plan, x) {
+# Whether the features are just the coordinates of one leaf.
+is_plain_product <- function(plan) {
   leaf <- plan$leaves[[1L]]
-  length(plan$leaves) == 1L && is.null(leaf$degree) && !has_constant(leaf) && !is_sparse(x)
+  length(plan$leaves) == 1L && (leaf$degree %||% 1) == 1 && !has_constant(leaf)
 }
 
-# Whether C++ can read the features from the encoded columns, with no copy.
-reads_in_place <- function(plan, x) is_plain_product(plan, x) && plan$leaves[[1L]]$type == "linear"
-
-feature_points <- function(plan, x) {
-  if (!is_plain_product(plan, x)) {
-    return(plain_points(plan_features(plan, x)))
+# Points that C++ reads as features, less any `shift`. They are the coordinates of a plain product,
+# which stay sparse if they were, and otherwise `monomials` in all the leaves' coordinates.
+feature_points <- function(plan, x, shift = 0) {
+  if (is_plain_product(plan)) {
+    points <- coordinate_points(plan$leaves[[1L]], plan$inputs[[1L]], x)
+    points$multiplier <- points$multiplier * sqrt(term_weights(plan))
+    moved <- points$multiplier != 0 & shift != 0
+    points$center[moved] <- points$center[moved] + shift[moved] / points$multiplier[moved]
+    return(points)
   }
-  points <- coordinate_points(plan$leaves[[1L]], plan$inputs[[1L]], x)
-  points$multiplier <- points$multiplier * sqrt(term_weights(plan))
+  leaves <- Map(function(leaf, input) dense_points(coordinate_points(leaf, input, x)),
+    plan$leaves, plan$inputs
+  )
+  points <- if (length(leaves) == 1L) {
+    leaves[[1L]]
+  } else {
+    plain_points(do.call(cbind, lapply(leaves, cpp_coordinates)))
+  }
+  points$monomials <- plan_monomials(plan)
+  points$monomials$shifts <- rep_len(shift, length(points$monomials$scales))
   points
 }
 
-plan_features <- function(plan, x) {
-  leaves <- Map(leaf_features, plan$leaves, plan$inputs, list(x))
-  terms <- Map(
-    function(term, weight) sqrt(weight) * Reduce(multiply_features, leaves[term$leaves]),
-    plan$terms,
-    term_weights(plan)
-  )
-  do.call(cbind, terms)
-}
-
-leaf_features <- function(leaf, input, x) {
-  points <- dense_points(unit_points(leaf, input, x))
-  points$multiplier <- points$multiplier * leaf_stretch(leaf, input)
-  features <- cpp_coordinates(points)
-  colnames(features) <- if (leaf$type == "features") {
-    names <- fill_names(colnames(points$x), ncol(features), "phi")
-    # cbind(x^2, x) names two columns alike.
-    if (anyDuplicated(names) > 0L) paste0("phi", seq_along(names)) else names
+# The columns of the dense matrices that feature_points() makes for `x`.
+primal_width <- function(plan, x) {
+  types <- vapply(plan$leaves, `[[`, "", "type")
+  in_place <- if (is_sparse(x)) {
+    is_sparse_linear(plan, x) && is_plain_product(plan)
   } else {
-    input$names
+    length(types) == 1L && is.null(kernel_families[[types]]$embed)
   }
-  if (has_constant(leaf)) {
-    features <- cbind(features, "1" = rep(sqrt(leaf$offset), nrow(x)))
-  }
-  if ((leaf$degree %||% 1) > 1) monomials(features, leaf$degree) else features
+  if (in_place) 0 else sum(vapply(plan$inputs, coordinate_count, 0))
 }
 
-multiply_features <- function(a, b) {
-  left <- rep(seq_len(ncol(a)), ncol(b))
-  right <- rep(seq_len(ncol(b)), each = ncol(a))
-  product <- a[, left, drop = FALSE] * b[, right, drop = FALSE]
-  colnames(product) <- paste(colnames(a)[left], colnames(b)[right], sep = ":")
-  product
+# The named features of `x`.
+plan_features <- function(plan, x) {
+  features <- cpp_coordinates(dense_points(feature_points(plan, x)))
+  labels <- Map(coordinate_names, plan$leaves, plan$inputs, list(x))
+  colnames(features) <- plan_monomials(plan, labels)$names
+  features
 }
 
-# Each product of `degree` columns once, times the root of the number of its orderings.
-monomials <- function(base, degree) {
-  features <- base
-  last <- seq_len(ncol(base))
-  repeats <- rep(1, ncol(base))
-  for (power in seq_len(degree)[-1L]) {
-    choices <- ncol(base) - last + 1L
+coordinate_names <- function(leaf, input, x) {
+  if (leaf$type != "features") {
+    return(input$names)
+  }
+  names <- matrix_names(unit_points(leaf, input, x[seq_len(min(nrow(x), 2L)), , drop = FALSE])$x, "phi")
+  # cbind(x^2, x) names two columns alike.
+  if (anyDuplicated(names) > 0L) paste0("phi", seq_along(names)) else names
+}
+
+# Feature f is scales[f] times the coordinates that row f of `factors` numbers; 0 stands for none.
+# With `labels` for each leaf's coordinates, the features get `names` too.
+plan_monomials <- function(plan, labels = list(NULL)) {
+  widths <- vapply(plan$inputs, coordinate_count, 0L)
+  leaves <- Map(leaf_monomials, plan$leaves, widths, cumsum(widths) - widths, labels)
+  terms <- lapply(plan$terms, function(term) Reduce(multiply_monomials, leaves[term$leaves]))
+  gather <- function(part) lapply(terms, `[[`, part)
+  degree <- max(vapply(gather("factors"), ncol, 0L))
+  padded <- lapply(gather("factors"), function(x) cbind(x, matrix(0L, nrow(x), degree - ncol(x))))
+  list(
+    factors = do.call(rbind, padded),
+    scales = unlist(Map(`*`, gather("scales"), sqrt(term_weights(plan)))),
+    names = unlist(gather("names"))
+  )
+}
+
+# Each product of `degree` coordinates once, times the root of the number of its orderings. The
+# root of the offset counts as a last coordinate.
+leaf_monomials <- function(leaf, width, before, labels) {
+  last <- seq_len(width + has_constant(leaf))
+  sizes <- c(rep(1, width), sqrt(leaf$offset %||% 0))[last]
+  numbers <- c(before + seq_len(width), 0L)[last]
+  product <- list(factors = matrix(numbers), scales = sizes)
+  if (!is.null(labels)) product$names <- c(labels, "1")[last]
+  repeats <- rep(1, length(last))
+  for (power in seq_len(leaf$degree %||% 1)[-1L]) {
+    choices <- length(sizes) - last + 1L
     parent <- rep(seq_along(last), choices)
     added <- sequence(choices, from = last)
     repeats <- ifelse(added == last[parent], repeats[parent] + 1, 1)
-    names <- colnames(features)[parent]
-    names <- ifelse(
-      colnames(base)[added] == "1", names, paste(names, colnames(base)[added], sep = ":")
+    names <- product$names[parent]
+    product <- list(
+      factors = cbind(product$factors[parent, , drop = FALSE], numbers[added]),
+      scales = product$scales[parent] * sizes[added] * sqrt(power / repeats),
+      names = if (!is.null(names)) ifelse(added > width, names, paste0(names, ":", labels[added]))
     )
-    features <- features[, parent, drop = FALSE] *
-      base[, added, drop = FALSE] *
-      by_column(sqrt(power / repeats), nrow(base))
-    colnames(features) <- names
     last <- added
   }
-  features
+  product
+}
+
+multiply_monomials <- function(a, b) {
+  left <- rep(seq_along(a$scales), length(b$scales))
+  right <- rep(seq_along(b$scales), each = length(a$scales))
+  list(
+    factors = cbind(a$factors[left, , drop = FALSE], b$factors[right, , drop = FALSE]),
+    scales = a$scales[left] * b$scales[right],
+    names = if (!is.null(a$names)) paste(a$names[left], b$names[right], sep = ":")
+  )
 }

@@ -70,7 +70,8 @@ sparse_points <- function(points, filled) {
     )
     points$center[filled] <- 0
   }
-  list(x = x, center = points$center, multiplier = points$multiplier)
+  points[c("x", "columns")] <- list(x, seq_len(ncol(x)))
+  points
 }
 
 dense_points <- function(points) {

@@ -8,9 +8,13 @@ check_user_kernels <- function(plan, x, run) {
     if (!leaf$type %in% c("function", "precomputed", "lookup")) next
     # Functions are dear to evaluate, so they are judged on a sample.
     rows <- private_rows(nrow(x), if (leaf$type == "function") 500L else 5000L)
-    alone <- single_leaf_plan(plan, l)
-    points <- plan_points(alone, x[rows, , drop = FALSE])
-    check_positive_definite(cpp_kernel_matrix(kernel_spec(alone, points, points), run), run)
+    values <- plan$inputs[[l]]$table
+    if (!identical(dim(values), rep(length(rows), 2L))) {
+      alone <- single_leaf_plan(plan, l)
+      points <- plan_points(alone, x[rows, , drop = FALSE])
+      values <- cpp_kernel_matrix(kernel_spec(alone, points, points), run)
+    }
+    check_positive_definite(values, run)
   }
 }
 

@@ -27,6 +27,12 @@ posterior <- function(fit, state, response, run) {
 new_posterior <- function(fit, state, lambda, run) {
   problem <- state$problem
   model <- fit$model
+  if (model$form == "dual" && is_sparse_linear(state$plan, problem$x) &&
+    automatic_solver(state$plan, problem, run) == "primal") {
+    choice <- list(lambda = model$lambda, search = FALSE)
+    model <- state$primal <-
+      state$primal %||% solve_with_features(state$plan, problem, choice, "primal", run)
+  }
   affordable <- problem$n <= max_exact_posterior_rows &&
     triangle_bytes(problem$n) <= max(run$memory %||% Inf, 2^20)
   if (model$form == "dual" && affordable) {

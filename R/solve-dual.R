@@ -12,35 +12,46 @@ check_dual_memory <- function(bytes, n, run) {
 }
 
 solve_dual <- function(plan, problem, lambda, solver, run) {
-  n <- problem$n
+  n <- as.double(problem$n)
   if (solver == "dual") {
-    check_dual_memory(4 * as.double(n)^2, n, run)
+    check_dual_memory(4 * n^2, n, run)
+  } else {
+    quick <- solve_by_products(plan, problem, lambda, if (solver == "auto") n^3 / 6 + 500 * n^2 else Inf, run)
+    if (!is.null(quick)) {
+      return(quick)
+    }
   }
-  memory <- memory_budget(run, 2 * triangle_bytes(n))
-  if (solver == "dual") {
-    memory <- max(memory, triangle_bytes(n))
-  }
+  memory <- max(memory_budget(run, 2 * triangle_bytes(n)), if (solver == "dual") triangle_bytes(n))
   spec <- own_spec(plan, problem$x)
+  model <- solve_each_lambda(problem, lambda, function(task) {
+    result <- cpp_solve_dual(spec, task, solver != "dual", solver != "iterative", memory, run)
+    check_converged(result, run)
+    result
+  })
+  if (is.null(model)) {
+    return(solve_singular(plan, problem, lambda, solver, run))
+  }
+  if (solver == "iterative") model$solver <- solver
+  model
+}
+
+# The model from solve(task) for each distinct lambda, or NULL if one of them fails.
+solve_each_lambda <- function(problem, lambda, solve) {
   model <- empty_dual_model(problem, lambda)
   for (value in unique(lambda)) {
     columns <- which(lambda == value)
     y <- problem$y[, columns, drop = FALSE]
     noise <- value / problem$weights
-    result <- cpp_solve_dual(
-      spec, noise, problem$basis, y, solver != "dual", solver != "iterative", memory, run
-    )
-    if (result$outcome == "singular") {
-      return(solve_singular(plan, problem, lambda, solver, run))
+    result <- solve(list(noise = noise, basis = problem$basis, y = y))
+    if (result$outcome != "solved") {
+      return(NULL)
     }
-    check_converged(result, run)
     model$coefficients[, columns] <- result$coefficients
     model$basis_coefficients[, columns] <- result$basis_coefficients
     model$fitted[, columns] <- y - noise * result$coefficients - result$unexplained
     model$convergence <- result[c("route", "iterations", "residual", "rank")]
   }
-  if (solver == "iterative" || result$route == "low rank") {
-    model$solver <- "iterative"
-  }
+  if (result$route %in% c("products", "low rank")) model$solver <- "iterative"
   model
 }
 

@@ -33,7 +33,7 @@ solve_with_features <- function(plan, problem, choice, solver, run, as_pilot = F
   model
 }
 
-# With an intercept, features are centred, and `shift` is what that took from them.
+# With an intercept, dense features are centred, and `shift` is what that took from them.
 primal_features <- function(plan, problem, run) {
   count <- feature_count(plan)
   if (count > max_features) {
@@ -49,20 +49,13 @@ primal_features <- function(plan, problem, run) {
   )
   shift <- numeric(count)
   if (isTRUE(plan$intercept)) {
-    x <- problem$x[private_rows(nrow(problem$x), 200L), , drop = FALSE]
-    shift <- column_moments(cpp_coordinates(feature_points(plan, x)))[, 1L]
+    some <- feature_points(plan, problem$x[private_rows(nrow(problem$x), 200L), , drop = FALSE])
+    if (!is_sparse(some$x)) shift <- column_moments(cpp_coordinates(some))[, 1L]
   }
   list(form = "primal", count = count, shift = shift)
 }
 
-primal_points <- function(features, plan, x) {
-  points <- feature_points(plan, x)
-  moved <- points$multiplier != 0
-  points$center[moved] <- points$center[moved] + features$shift[moved] / points$multiplier[moved]
-  points
-}
-
-primal_width <- function(plan, x) if (reads_in_place(plan, x)) 0 else feature_count(plan)
+primal_points <- function(features, plan, x) feature_points(plan, x, features$shift)
 
 center_spec <- function(features, plan, x) {
   kernel_spec(plan, plan_points(plan, x), plan_points(plan, features$centers))
@@ -70,7 +63,7 @@ center_spec <- function(features, plan, x) {
 
 feature_rows <- function(features, plan, x, run) {
   if (features$form == "primal") {
-    return(cpp_coordinates(primal_points(features, plan, x)))
+    return(cpp_coordinates(dense_points(primal_points(features, plan, x))))
   }
   whiten(cpp_kernel_matrix(center_spec(features, plan, x), run), features$factor, run)
 }

@@ -18,7 +18,12 @@ max_quick_exact_rows <- 20000
 solve_problem <- function(plan, problem, choice, solver, run) {
   distinct <- if (choice$search && length(choice$lambda) != 1L) merge_copies(problem)
   if (is.null(distinct)) {
-    return(run_solver(plan, problem, choice, resolve_solver(solver, plan, problem, run), run))
+    chosen <- resolve_solver(solver, plan, problem, run)
+    quick <- if (solver == "auto" && chosen == "primal" && !choice$search) {
+      lambda <- rep_len(choice$lambda, ncol(problem$y))
+      solve_by_products(plan, problem, lambda, sparse_primal_cost(problem$x), run)
+    }
+    return(quick %||% run_solver(plan, problem, choice, chosen, run))
   }
   pilot <- solve_problem(plan, distinct, choice, solver, run)
   choice[c("lambda", "search")] <- list(pilot$lambda, FALSE)
@@ -83,7 +88,7 @@ resolve_solver <- function(solver, plan, problem, run) {
 automatic_solver <- function(plan, problem, run) {
   n <- as.double(problem$n)
   m <- feature_count(plan)
-  exact <- n <= max_exact_rows && is.null(problem$stream)
+  exact <- (n <= max_exact_rows || is_sparse_linear(plan, problem$x)) && is.null(problem$stream)
   dual_cost <- if (exact) n^2 * (stored_width(problem$x) + n / 3) else Inf
   primal_fits <- m <= max_features && feature_bytes(m) <= (run$memory %||% Inf)
   # Large dual fits run in single precision, at twice the speed.

@@ -22,17 +22,9 @@ merge_copies <- function(problem) {
   merged
 }
 
-# For each row, the first that has the same values and is in the same one of `groups`.
-row_groups <- function(x, groups = rep(1L, nrow(x))) {
-  if (is_sparse(x)) {
-    x <- as.matrix(x %*% matrix(sin(seq_len(2L * ncol(x))^2), ncol = 2L))
-  }
-  open <- seq_along(groups)
-  for (j in seq_len(ncol(x))) {
-    pairs <- groups[open] + as.double(length(groups)) * match(x[open, j], x[open, j])
-    groups[open] <- open[match(pairs, pairs)]
-    open <- open[tabulate(groups[open], length(groups))[groups[open]] > 1L]
-    if (length(open) == 0L) break
-  }
-  groups
+# For each row, the first that has the same values and is in the same one of `groups`. Rows are told
+# apart by a 53-bit hash, whose rare collisions could only merge a pair of rows while tuning.
+row_groups <- function(x, groups = integer(nrow(x))) {
+  hashes <- cpp_row_hashes(x, groups)
+  match(hashes, hashes)
 }

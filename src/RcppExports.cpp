@@ -53,6 +53,17 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_row_hashes
+SEXP cpp_row_hashes(SEXP x, Rcpp::IntegerVector groups);
+RcppExport SEXP _kernridge_cpp_row_hashes(SEXP xSEXP, SEXP groupsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< Rcpp::IntegerVector >::type groups(groupsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_row_hashes(x, groups));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_warp
 SEXP cpp_warp(SEXP x, SEXP knots, SEXP slopes, SEXP tails, bool derivative);
 RcppExport SEXP _kernridge_cpp_warp(SEXP xSEXP, SEXP knotsSEXP, SEXP slopesSEXP, SEXP tailsSEXP, SEXP derivativeSEXP) {
@@ -147,16 +158,6 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< double >::type enough(enoughSEXP);
     Rcpp::traits::input_parameter< SEXP >::type control(controlSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_choose_pivots(spec, importance, count, enough, control));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_coordinates
-SEXP cpp_coordinates(SEXP points);
-RcppExport SEXP _kernridge_cpp_coordinates(SEXP pointsSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type points(pointsSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_coordinates(points));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -274,6 +275,16 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_coordinates
+SEXP cpp_coordinates(SEXP points);
+RcppExport SEXP _kernridge_cpp_coordinates(SEXP pointsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type points(pointsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_coordinates(points));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_new_shifted
 SEXP cpp_new_shifted(SEXP spec, SEXP noise, SEXP basis, SEXP y, SEXP control);
 RcppExport SEXP _kernridge_cpp_new_shifted(SEXP specSEXP, SEXP noiseSEXP, SEXP basisSEXP, SEXP ySEXP, SEXP controlSEXP) {
@@ -312,19 +323,30 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_solve_dual
-SEXP cpp_solve_dual(SEXP spec, SEXP noise, SEXP basis, SEXP y, bool may_iterate, bool may_factor, double memory, SEXP control);
-RcppExport SEXP _kernridge_cpp_solve_dual(SEXP specSEXP, SEXP noiseSEXP, SEXP basisSEXP, SEXP ySEXP, SEXP may_iterateSEXP, SEXP may_factorSEXP, SEXP memorySEXP, SEXP controlSEXP) {
+SEXP cpp_solve_dual(SEXP spec, SEXP task, bool may_iterate, bool may_factor, double memory, SEXP control);
+RcppExport SEXP _kernridge_cpp_solve_dual(SEXP specSEXP, SEXP taskSEXP, SEXP may_iterateSEXP, SEXP may_factorSEXP, SEXP memorySEXP, SEXP controlSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type spec(specSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type noise(noiseSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type basis(basisSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type y(ySEXP);
+    Rcpp::traits::input_parameter< SEXP >::type task(taskSEXP);
     Rcpp::traits::input_parameter< bool >::type may_iterate(may_iterateSEXP);
     Rcpp::traits::input_parameter< bool >::type may_factor(may_factorSEXP);
     Rcpp::traits::input_parameter< double >::type memory(memorySEXP);
     Rcpp::traits::input_parameter< SEXP >::type control(controlSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_solve_dual(spec, noise, basis, y, may_iterate, may_factor, memory, control));
+    rcpp_result_gen = Rcpp::wrap(cpp_solve_dual(spec, task, may_iterate, may_factor, memory, control));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_solve_by_products
+SEXP cpp_solve_by_products(SEXP spec, SEXP task, int max_steps, SEXP control);
+RcppExport SEXP _kernridge_cpp_solve_by_products(SEXP specSEXP, SEXP taskSEXP, SEXP max_stepsSEXP, SEXP controlSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type spec(specSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type task(taskSEXP);
+    Rcpp::traits::input_parameter< int >::type max_steps(max_stepsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type control(controlSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_solve_by_products(spec, task, max_steps, control));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -534,6 +556,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_kernridge_are_plain_numbers", (DL_FUNC) &_kernridge_are_plain_numbers, 1},
     {"_kernridge_bind_columns", (DL_FUNC) &_kernridge_bind_columns, 3},
     {"_kernridge_row_squares", (DL_FUNC) &_kernridge_row_squares, 1},
+    {"_kernridge_cpp_row_hashes", (DL_FUNC) &_kernridge_cpp_row_hashes, 2},
     {"_kernridge_cpp_warp", (DL_FUNC) &_kernridge_cpp_warp, 5},
     {"_kernridge_column_moments", (DL_FUNC) &_kernridge_column_moments, 2},
     {"_kernridge_cpp_inverse", (DL_FUNC) &_kernridge_cpp_inverse, 3},
@@ -542,7 +565,6 @@ static const R_CallMethodDef CallEntries[] = {
     {"_kernridge_cpp_kernel_times", (DL_FUNC) &_kernridge_cpp_kernel_times, 3},
     {"_kernridge_cpp_kernel_slopes", (DL_FUNC) &_kernridge_cpp_kernel_slopes, 3},
     {"_kernridge_cpp_choose_pivots", (DL_FUNC) &_kernridge_cpp_choose_pivots, 5},
-    {"_kernridge_cpp_coordinates", (DL_FUNC) &_kernridge_cpp_coordinates, 1},
     {"_kernridge_cpp_instruction_sets", (DL_FUNC) &_kernridge_cpp_instruction_sets, 0},
     {"_kernridge_cpp_choose_instruction_set", (DL_FUNC) &_kernridge_cpp_choose_instruction_set, 1},
     {"_kernridge_cpp_multiply", (DL_FUNC) &_kernridge_cpp_multiply, 5},
@@ -553,10 +575,12 @@ static const R_CallMethodDef CallEntries[] = {
     {"_kernridge_cpp_inverse_diagonal", (DL_FUNC) &_kernridge_cpp_inverse_diagonal, 3},
     {"_kernridge_cpp_private_sample", (DL_FUNC) &_kernridge_cpp_private_sample, 2},
     {"_kernridge_cpp_numbered_names", (DL_FUNC) &_kernridge_cpp_numbered_names, 2},
+    {"_kernridge_cpp_coordinates", (DL_FUNC) &_kernridge_cpp_coordinates, 1},
     {"_kernridge_cpp_new_shifted", (DL_FUNC) &_kernridge_cpp_new_shifted, 5},
     {"_kernridge_cpp_solve_shifted", (DL_FUNC) &_kernridge_cpp_solve_shifted, 5},
     {"_kernridge_cpp_release_shifted", (DL_FUNC) &_kernridge_cpp_release_shifted, 1},
-    {"_kernridge_cpp_solve_dual", (DL_FUNC) &_kernridge_cpp_solve_dual, 8},
+    {"_kernridge_cpp_solve_dual", (DL_FUNC) &_kernridge_cpp_solve_dual, 6},
+    {"_kernridge_cpp_solve_by_products", (DL_FUNC) &_kernridge_cpp_solve_by_products, 4},
     {"_kernridge_cpp_kernel_cholesky", (DL_FUNC) &_kernridge_cpp_kernel_cholesky, 3},
     {"_kernridge_cpp_primal_gram", (DL_FUNC) &_kernridge_cpp_primal_gram, 4},
     {"_kernridge_cpp_primal_times", (DL_FUNC) &_kernridge_cpp_primal_times, 3},

@@ -59,10 +59,10 @@ double read_number(SEXP x) {
   return Rf_asReal(x);
 }
 
-const int* read_indices(SEXP x, Index count, Index largest) {
+const int* read_indices(SEXP x, Index count, Index largest, Index least) {
   require(TYPEOF(x) == INTSXP && Rf_xlength(x) == count, "indices were expected");
   const int* indices = INTEGER(x);
-  require(std::all_of(indices, indices + count, [&](int i) { return i >= 1 && i <= largest; }),
+  require(std::all_of(indices, indices + count, [&](int i) { return i >= least && i <= largest; }),
           "an index is out of range");
   return indices;
 }

@@ -14,12 +14,15 @@ SEXP field(SEXP list, const char* name);  // NULL if absent
 
 constexpr Index kAnySize = -1;
 Input<double> read_matrix(SEXP x, Index rows = kAnySize, Index cols = kAnySize);
+inline bool is_sparse(SEXP x) { return TYPEOF(x) == S4SXP; }
 SparseColumns read_sparse(SEXP x);  // a dgCMatrix
 double read_number(SEXP x);
-const int* read_indices(SEXP x, Index count, Index largest);  // each from 1 to `largest`
+const int* read_indices(SEXP x, Index count, Index largest, Index least = 1);
 std::vector<Index> read_fold_starts(SEXP x, Index rows);
 LowerMatrix<double> read_factor(SEXP x, Index size);
+SparsePoints read_sparse_points(SEXP points);
 DensePoints read_dense_points(SEXP points);
+DenseFeatures read_dense_features(SEXP points);
 Kernel read_kernel(SEXP spec, Workers& workers, Use use = Use::values);
 Kernel read_symmetric_kernel(SEXP spec, Workers& workers, Use use = Use::values);
 

@@ -1,14 +1,32 @@
 // Passes over the columns of the data.
+#include <cstdint>
+#include <cstring>
+
 #include "kernels/moments.h"
 #include "kernels/warp.h"
 #include "r_bridge.h"
 
 using namespace kernridge;
 
+namespace {
+
+void write_indicators(SEXP block, View<double> out) {
+  const int* codes = read_indices(field(block, "codes"), out.rows, out.cols, 0);
+  const bool cumulative = Rf_asLogical(field(block, "cumulative")) == TRUE;
+  for (Index j = 0; j < out.cols; ++j) {
+    const Index highest = cumulative ? out.cols : j + 1;
+    std::transform(codes, codes + out.rows, out.column(j), [=](int code) {
+      return static_cast<double>(int{code > j} & int{code <= highest});
+    });
+  }
+}
+
+}  // namespace
+
 // Whether a vector, a dgCMatrix or a list of them has no missing or infinite value.
 // [[Rcpp::export(rng = false)]]
 bool all_finite(SEXP x) {
-  if (TYPEOF(x) == S4SXP) return all_finite(Rf_getAttrib(x, Rf_install("x")));
+  if (is_sparse(x)) return all_finite(Rf_getAttrib(x, Rf_install("x")));
   const Index count = Rf_xlength(x);
   switch (TYPEOF(x)) {
     case REALSXP:
@@ -42,7 +60,8 @@ SEXP are_plain_numbers(Rcpp::List columns) {
   return plain;
 }
 
-// Numeric vectors and matrices with `rows` rows, side by side.
+// Numeric vectors and matrices with `rows` rows, side by side. A list stands for the indicators of
+// a factor's `codes`, from 1 to `width`, which may be `cumulative`.
 // [[Rcpp::export(rng = false)]]
 SEXP bind_columns(SEXP blocks, int rows, SEXP names) {
   Rcpp::NumericVector bound = new_matrix(rows, Rf_xlength(names));
@@ -50,11 +69,15 @@ SEXP bind_columns(SEXP blocks, int rows, SEXP names) {
   Index filled = 0;
   for (Index k = 0; k < Rf_xlength(blocks); ++k) {
     SEXP block = VECTOR_ELT(blocks, k);
-    const Index count = Rf_xlength(block);
+    const bool coded = TYPEOF(block) == VECSXP;
+    const Index width = coded ? Rf_asInteger(field(block, "width")) : 0;
+    const Index count = coded ? rows * width : Rf_xlength(block);
     if (count == 0) continue;
-    require(Rf_isNumeric(block) == TRUE, "numbers were expected");
-    require(filled + count <= bound.size(), "sizes do not match");
-    if (TYPEOF(block) == REALSXP) {
+    require(coded || Rf_isNumeric(block) == TRUE, "numbers were expected");
+    require(count > 0 && filled + count <= bound.size(), "sizes do not match");
+    if (coded) {
+      write_indicators(block, column_major(REAL(bound) + filled, rows, width));
+    } else if (TYPEOF(block) == REALSXP) {
       std::copy_n(REAL_RO(block), count, REAL(bound) + filled);
     } else {
       std::transform(INTEGER_RO(block), INTEGER_RO(block) + count, REAL(bound) + filled,
@@ -74,6 +97,41 @@ SEXP row_squares(SEXP x) {
   auto sums = as_eigen(writable(result)).col(0);
   sums.setZero();
   for (Index j = 0; j < values.cols(); ++j) sums += values.col(j).cwiseAbs2();
+  return result;
+}
+
+// A number for each row of a matrix or a dgCMatrix that depends on its values and its group.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_row_hashes(SEXP x, Rcpp::IntegerVector groups) {
+  std::vector<std::uint64_t> hashes(groups.begin(), groups.end());
+  const auto stir = [](std::uint64_t bits) {
+    bits *= 0x9E3779B97F4A7C15U;  // the golden ratio's bits
+    return bits ^ (bits >> 29U);
+  };
+  const auto add = [&](Index i, Index j, double value) {
+    std::uint64_t bits = 0, &hash = hashes.data()[i];
+    std::memcpy(&bits, &value, sizeof bits);
+    hash =
+        value == 0
+            ? hash
+            : stir(stir(stir(hash) + static_cast<std::uint64_t>(j)) ^ stir(bits ^ (bits >> 32U)));
+  };
+  if (is_sparse(x)) {
+    const SparseColumns sparse = read_sparse(x);
+    require(sparse.rows == groups.size(), "sizes do not match");
+    for (Index j = 0; j < sparse.cols; ++j) {
+      for (Index e = sparse.starts[j]; e < sparse.starts[j + 1]; ++e)
+        add(sparse.row_indices[e], j, sparse.values[e]);
+    }
+  } else {
+    const Input<double> dense = read_matrix(x, groups.size());
+    for (Index j = 0; j < dense.cols; ++j) {
+      for (Index i = 0; i < dense.rows; ++i) add(i, j, dense(i, j));
+    }
+  }
+  Rcpp::NumericVector result = new_vector(groups.size());
+  std::transform(hashes.begin(), hashes.end(), result.begin(),
+                 [&](std::uint64_t hash) { return static_cast<double>(stir(hash) >> 11U); });
   return result;
 }
 
@@ -105,5 +163,5 @@ SEXP column_moments(SEXP x, SEXP control = R_NilValue) {
     write_moments(columns, writable(moments), workers);
     return moments;
   };
-  return TYPEOF(x) == S4SXP ? moments_of(read_sparse(x)) : moments_of(read_matrix(x));
+  return is_sparse(x) ? moments_of(read_sparse(x)) : moments_of(read_matrix(x));
 }

@@ -16,12 +16,6 @@ Enum read_choice(SEXP x, std::initializer_list<const char*> names) {
   return static_cast<Enum>(found - names.begin());
 }
 
-SparsePoints read_sparse_points(SEXP points) {
-  const SparseColumns x = read_sparse(field(points, "x"));
-  return {x, read_matrix(field(points, "center"), x.cols, 1).data,
-          read_matrix(field(points, "multiplier"), x.cols, 1).data};
-}
-
 Rcpp::IntegerVector row_numbers(Rows rows) {
   Rcpp::IntegerVector numbers(rows.count);
   for (Index i = 0; i < rows.count; ++i) numbers[i] = static_cast<int>(rows[i]) + 1;
@@ -38,7 +32,7 @@ std::unique_ptr<Metric> read_coordinate_metric(SEXP spec, SEXP left, SEXP right,
     if (!tanimoto) return metric;
     return tanimoto_metric(std::move(metric), a.squared_norms(workers), b.squared_norms(workers));
   };
-  if (TYPEOF(field(left, "x")) == S4SXP) {
+  if (is_sparse(field(left, "x"))) {
     const SparsePoints a = read_sparse_points(left),
                        b = kernel.symmetric ? a : read_sparse_points(right);
     require(a.x.rows == kernel.rows && b.x.rows == kernel.cols && a.x.cols == b.x.cols,
@@ -83,14 +77,6 @@ Factor read_factor_spec(SEXP spec, const Kernel& kernel, Use use, Workers& worke
 }
 
 }  // namespace
-
-DensePoints read_dense_points(SEXP points) {
-  const Input<double> x = read_matrix(field(points, "x"));
-  const Index count = Rf_xlength(field(points, "columns"));
-  return {x, count, read_indices(field(points, "columns"), count, x.cols),
-          read_matrix(field(points, "center"), count, 1).data,
-          read_matrix(field(points, "multiplier"), count, 1).data};
-}
 
 Kernel read_kernel(SEXP spec, Workers& workers, Use use) {
   SEXP terms = field(spec, "terms");
@@ -182,13 +168,4 @@ SEXP cpp_choose_pivots(SEXP spec, SEXP importance, int count, double enough, SEX
                             Rcpp::Named("factor") = packed,
                             Rcpp::Named("missed") = to_r(view(pivoted.missed())),
                             Rcpp::Named("indefinite") = pivoted.indefinite());
-}
-
-// The coordinates that a description of dense points stands for.
-// [[Rcpp::export(rng = false)]]
-SEXP cpp_coordinates(SEXP points) {
-  const DensePoints dense = read_dense_points(points);
-  const Rcpp::NumericVector values = new_matrix(dense.x.rows, dense.dimension);
-  dense.write({0, dense.x.rows}, 0, writable(values));
-  return values;
 }

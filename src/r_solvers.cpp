@@ -7,20 +7,20 @@
 using namespace kernridge;
 using Rcpp::Named;
 
-// [[Rcpp::export(rng = false)]]
-SEXP cpp_solve_dual(SEXP spec, SEXP noise, SEXP basis, SEXP y, bool may_iterate, bool may_factor,
-                    double memory, SEXP control) {
-  Workers workers = start_workers(control);
-  const Kernel kernel = read_symmetric_kernel(spec, workers);
-  const DualProblem problem{kernel, read_matrix(noise, kernel.rows, 1),
-                            read_matrix(basis, kernel.rows), read_matrix(y, kernel.rows)};
-  require(!problem.y.empty(), "there is nothing to fit");
-  const DualOptions options{may_iterate, may_factor, Rf_asReal(field(control, "tolerance")),
-                            Rf_asInteger(field(control, "max_iterations")), memory};
-  const DualSolution solution = solve_dual(problem, options, workers);
+namespace {
+
+DualProblem read_problem(const Kernel& kernel, SEXP task) {
+  const Input<double> y = read_matrix(field(task, "y"), kernel.rows);
+  require(!y.empty(), "there is nothing to fit");
+  return {kernel, read_matrix(field(task, "noise"), kernel.rows, 1),
+          read_matrix(field(task, "basis"), kernel.rows), y};
+}
+
+SEXP describe(const DualSolution& solution) {
   constexpr const char* kOutcomes[] = {"solved", "singular", "indefinite", "unconverged",
                                        "overflow"};
-  constexpr const char* kRoutes[] = {"low rank", "single precision", "double precision"};
+  constexpr const char* kRoutes[] = {"products", "low rank", "single precision",
+                                     "double precision"};
   return Rcpp::List::create(Named("outcome") = kOutcomes[static_cast<int>(solution.outcome)],
                             Named("route") = kRoutes[static_cast<int>(solution.route)],
                             Named("coefficients") = to_r(view(solution.coefficients)),
@@ -29,6 +29,26 @@ SEXP cpp_solve_dual(SEXP spec, SEXP noise, SEXP basis, SEXP y, bool may_iterate,
                             Named("residual") = solution.residual,
                             Named("iterations") = static_cast<int>(solution.iterations),
                             Named("rank") = static_cast<int>(solution.rank));
+}
+
+}  // namespace
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_solve_dual(SEXP spec, SEXP task, bool may_iterate, bool may_factor, double memory,
+                    SEXP control) {
+  Workers workers = start_workers(control);
+  const Kernel kernel = read_symmetric_kernel(spec, workers);
+  const DualOptions options{may_iterate, may_factor, Rf_asReal(field(control, "tolerance")),
+                            Rf_asInteger(field(control, "max_iterations")), memory};
+  return describe(solve_dual(read_problem(kernel, task), options, workers));
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_solve_by_products(SEXP spec, SEXP task, int max_steps, SEXP control) {
+  Workers workers = start_workers(control);
+  const Kernel kernel = read_symmetric_kernel(spec, workers);
+  const double tolerance = Rf_asReal(field(control, "tolerance"));
+  return describe(solve_by_products(read_problem(kernel, task), tolerance, max_steps, workers));
 }
 
 // The packed Cholesky factor of K + diag(noise), or NULL if that is not positive definite.
@@ -44,17 +64,29 @@ SEXP cpp_kernel_cholesky(SEXP spec, SEXP noise, SEXP control) {
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_primal_gram(SEXP points, SEXP extra, SEXP root_weights, SEXP control) {
-  const DensePoints features = read_dense_points(points);
   Workers workers = start_workers(control);
-  return to_r(view(primal_gram(features, read_matrix(extra, features.x.rows),
-                               read_matrix(root_weights, features.x.rows, 1), workers)));
+  const Input<double> roots = read_matrix(root_weights, kAnySize, 1);
+  const auto gram_of = [&](const auto& features, Index rows) {
+    require(rows == roots.rows, "sizes do not match");
+    return to_r(view(primal_gram(features, read_matrix(extra, rows), roots, workers)));
+  };
+  if (is_sparse(field(points, "x"))) {
+    const SparsePoints features = read_sparse_points(points);
+    return gram_of(features, features.x.rows);
+  }
+  const DenseFeatures features = read_dense_features(points);
+  return gram_of(features, features.base.x.rows);
 }
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_primal_times(SEXP points, SEXP coefficients, SEXP control) {
-  const DensePoints features = read_dense_points(points);
   Workers workers = start_workers(control);
-  return to_r(view(primal_times(features, read_matrix(coefficients, features.dimension), workers)));
+  if (is_sparse(field(points, "x"))) {
+    const SparsePoints features = read_sparse_points(points);
+    return to_r(view(features.times(read_matrix(coefficients, features.x.cols), workers)));
+  }
+  const DenseFeatures features = read_dense_features(points);
+  return to_r(view(primal_times(features, read_matrix(coefficients, features.count), workers)));
 }
 
 // [[Rcpp::export(rng = false)]]

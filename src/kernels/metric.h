@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 
 #include "core/matrix.h"
 #include "core/workers.h"
@@ -17,6 +18,12 @@ class Metric {
   virtual void block(Rows left, Rows right, View<double> out) const = 0;
   virtual double flops_per_pair() const = 0;
   virtual bool main_thread_only() const { return false; }
+
+  // The two sides, if the metric is the product of sparse points.
+  struct Factors {
+    SparsePoints left, right;
+  };
+  virtual std::optional<Factors> factors() const { return {}; }
 
   // Metrics of dense coordinates can be differentiated in them; see simd::Primitives::pull_back.
   virtual Index coordinates() const { return 0; }

@@ -29,12 +29,29 @@ struct DensePoints {
   Vector squared_norms(Workers& workers) const;
 };
 
+// The coordinates of `base` or, if there are `factors`, monomials in them: feature f is scales[f]
+// times the coordinates in row f of `factors`, less shifts[f]. They count from 1, and 0 is none.
+struct DenseFeatures {
+  DensePoints base;
+  Index count;
+  View<const int> factors{};
+  const double* scales = nullptr;
+  const double* shifts = nullptr;
+
+  // Fills `out` with the features of consecutive rows, from feature `first` on.
+  void write(Index first_row, Index first, View<double> out) const;
+};
+
 struct SparseColumns {
   Index rows;
   Index cols;
   const int* starts;
   const int* row_indices;
   const double* values;
+
+  Index entries() const { return starts[cols]; }
+  Partition column_runs() const { return {cols, 1 + (cols << 15) / (entries() + 1)}; }
+  double product_flops(Index vectors) const { return flops(40, entries() + rows + cols, vectors); }
 };
 
 // Coordinate k is (x(i, k) - center[k]) * multiplier[k].
@@ -43,6 +60,9 @@ struct SparsePoints {
   const double* center;
   const double* multiplier;
 
+  // The matrix of coordinates, and its transpose, times v.
+  Matrix times(Input<double> v, Workers& workers) const;
+  Matrix cross(Input<double> v, Workers& workers) const;
   Vector squared_norms(Workers& workers) const;  // of points whose centre is zero
 };
 

@@ -1,6 +1,9 @@
 #include <cmath>
+#include <mutex>
+#include <optional>
 
 #include "kernels/metric.h"
+#include "kernels/sparse_rows.h"
 
 namespace kernridge {
 namespace {
@@ -12,45 +15,29 @@ double term(Pairing pairing, double a, double b) {
   return pairing == Pairing::squared_difference ? (a - b) * (a - b) : std::abs(a - b);
 }
 
-struct Entry {
-  Index column;
-  double value;
-};
+using Entry = SparseRows::Entry;
 
-// The points row by row, and what each contributes against a point of zeros. Distances ignore the
-// centre, and products take it as a shift for each row.
-class SparseRows {
+// One side's rows, and what each contributes against a point of zeros. Distances ignore the centre,
+// and products take it as a shift for each row.
+class Side : public SparseRows {
  public:
-  SparseRows(Pairing pairing, const SparsePoints& points)
-      : starts_(static_cast<std::size_t>(points.x.rows) + 2),
-        entries_(static_cast<std::size_t>(points.x.starts[points.x.cols])),
-        alone_(Vector::Zero(points.x.rows)) {
-    const SparseColumns& x = points.x;
-    Index* next = starts_.data() + 1;
-    for (std::size_t e = 0; e < entries_.size(); ++e) ++next[x.row_indices[e] + 1];
-    for (Index i = 1; i <= x.rows; ++i) next[i] += next[i - 1];
-    double center_squared = 0;
-    for (Index k = 0; k < x.cols; ++k) {
-      const double center =
-          pairing == Pairing::product ? points.center[k] * points.multiplier[k] : 0;
-      center_squared += center * center;
-      for (Index e = x.starts[k]; e < x.starts[k + 1]; ++e) {
-        const Index row = x.row_indices[e];
-        const double value = x.values[e] * points.multiplier[k];
-        entries_.data()[next[row]++] = {k, value};
-        alone_(row) += term(pairing, value, -center);
+  Side(Pairing pairing, const SparsePoints& points)
+      : SparseRows(points), alone_(Vector::Zero(points.x.rows)) {
+    Vector center = Vector::Zero(points.x.cols);
+    for (Index k = 0; pairing == Pairing::product && k < points.x.cols; ++k) {
+      center(k) = points.center[k] * points.multiplier[k];
+    }
+    alone_.setConstant(center.squaredNorm() / 2);
+    for (Index i = 0; i < points.x.rows; ++i) {
+      for (const Entry* entry = begin(i); entry != end(i); ++entry) {
+        alone_(i) += term(pairing, entry->value, -center(entry->column));
       }
     }
-    alone_.array() += center_squared / 2;
   }
 
-  const Entry* begin(Index row) const { return entries_.data() + starts_.data()[row]; }
-  const Entry* end(Index row) const { return begin(row + 1); }
   double alone(Index row) const { return alone_(row); }
 
  private:
-  std::vector<Index> starts_;
-  std::vector<Entry> entries_;
   Vector alone_;
 };
 
@@ -59,10 +46,16 @@ class SparseMetric final : public Metric {
   SparseMetric(Pairing pairing, const SparsePoints& left, const SparsePoints* right)
       : pairing_(pairing),
         columns_(left),
-        left_(std::make_shared<SparseRows>(pairing, left)),
-        right_(right == nullptr ? left_ : std::make_shared<SparseRows>(pairing, *right)) {}
+        right_columns_(right == nullptr ? left : *right),
+        symmetric_(right == nullptr) {}
+
+  std::optional<Factors> factors() const override {
+    if (pairing_ != Pairing::product) return {};
+    return Factors{columns_, right_columns_};
+  }
 
   void block(Rows left, Rows right, View<double> out) const override {
+    arrange_rows();
     for (Index j = 0; j < right.count; ++j) {
       double* values = out.column(j);
       if (left.indices == nullptr) {
@@ -76,6 +69,13 @@ class SparseMetric final : public Metric {
   double flops_per_pair() const override { return 200; }
 
  private:
+  // On first use, because products with the factors never need them.
+  void arrange_rows() const {
+    const std::lock_guard<std::mutex> lock(arranging_);
+    if (!left_) left_ = std::make_shared<Side>(pairing_, columns_);
+    if (!right_) right_ = symmetric_ ? left_ : std::make_shared<Side>(pairing_, right_columns_);
+  }
+
   // Starts from points that share no column, and corrects for the columns that they do share.
   void add_overlaps(Rows left, Index right, double* values) const {
     const double own = right_->alone(right);
@@ -116,8 +116,10 @@ class SparseMetric final : public Metric {
   }
 
   Pairing pairing_;
-  SparsePoints columns_;
-  std::shared_ptr<const SparseRows> left_, right_;
+  SparsePoints columns_, right_columns_;
+  bool symmetric_;
+  mutable std::mutex arranging_;
+  mutable std::shared_ptr<const Side> left_, right_;
 };
 
 }  // namespace

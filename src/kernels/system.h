@@ -37,6 +37,7 @@ class KernelSystem {
 
   // Storing costs an evaluation, and for a large matrix the first touch of fresh memory too.
   bool worth_storing(double products) const {
+    if (product_cost(1) < kernel_.distinct_pairs() * kFlopsPerStoredPair) return false;
     const double pairs = kernel_.distinct_pairs(), evaluation = kernel_.job(1, pairs).flops;
     const double touching = LowerMatrix<double>::bytes(size()) < 32e6 ? 0 : kFlopsPerFreshPair;
     return products * (evaluation - pairs * kFlopsPerStoredPair) > evaluation + pairs * touching;
@@ -44,6 +45,8 @@ class KernelSystem {
 
   // The time of times(), in the flops that a large product would get through meanwhile.
   double product_cost(Index columns) const {
+    const auto sides = kernel_.linear_factors();
+    if (sides && !stored_) return 2 * sides->left.x.product_flops(columns);
     const double pairs = kernel_.distinct_pairs(), arithmetic = flops(4, columns);
     return stored_ ? pairs * (kFlopsPerStoredPair + arithmetic)
                    : kernel_.job(1, pairs, arithmetic).flops;

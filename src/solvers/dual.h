@@ -22,7 +22,7 @@ struct DualOptions {
 };
 
 enum class Outcome { solved, singular, indefinite, unconverged, overflow };
-enum class Route { low_rank, single_factor, double_factor };
+enum class Route { products, low_rank, single_factor, double_factor };
 
 struct DualSolution {
   Outcome outcome;
@@ -36,6 +36,11 @@ struct DualSolution {
 };
 
 DualSolution solve_dual(const DualProblem& problem, const DualOptions& options, Workers& workers);
+
+// Conjugate gradients preconditioned by the noise alone, for kernels whose products cost less than
+// any better preconditioner would.
+DualSolution solve_by_products(const DualProblem& problem, double tolerance, Index max_steps,
+                               Workers& workers);
 
 struct IterativeRun {
   Outcome outcome;

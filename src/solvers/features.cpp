@@ -1,5 +1,6 @@
 #include "solvers/features.h"
 
+#include "kernels/sparse_rows.h"
 #include "linalg/cholesky.h"
 #include "linalg/gram.h"
 
@@ -21,19 +22,50 @@ Matrix weighted_gram(Index features, Input<double> extra, Input<double> root_wei
 
 }  // namespace
 
-Matrix primal_gram(const DensePoints& features, Input<double> extra, Input<double> root_weights,
+Matrix primal_gram(const DenseFeatures& features, Input<double> extra, Input<double> root_weights,
                    Workers& workers) {
-  const Job filling{0, streaming_flops(extra.rows, features.dimension)};
-  return weighted_gram(features.dimension, extra, root_weights, filling, workers,
-                       [&](Index first, View<double> strip) {
-                         features.write({first, strip.rows}, 0, strip);
-                       });
+  const Job filling{0, streaming_flops(extra.rows, features.count)};
+  return weighted_gram(features.count, extra, root_weights, filling, workers,
+                       [&](Index first, View<double> strip) { features.write(first, 0, strip); });
 }
 
-Matrix primal_times(const DensePoints& features, Input<double> coefficients, Workers& workers) {
+// The stored entries are paired row by row, and the centre is taken out afterwards.
+Matrix primal_gram(const SparsePoints& features, Input<double> extra, Input<double> root_weights,
+                   Workers& workers) {
+  const SparseColumns& x = features.x;
+  const Index m = x.cols;
+  const Vector weights = as_eigen(root_weights).cwiseAbs2();
+  const Vector center = Eigen::Map<const Vector>(features.center, m)
+                            .cwiseProduct(Eigen::Map<const Vector>(features.multiplier, m));
+  const Vector centred_sums = features.cross(view(weights), workers);
+  const Vector sums = centred_sums + weights.sum() * center;
+  const SparseRows rows(features);
+  Matrix gram(m + extra.cols, m + extra.cols);
+  const Job job{m, flops(20, x.entries(), x.entries() / (x.rows + 1) + 10) + streaming_flops(m, m)};
+  workers.begin_stage("Summarising rows", job.flops);
+  workers.run(job, [&](Index k) {
+    gram.col(k).segment(k, m - k) =
+        -center(k) * centred_sums.tail(m - k) - sums(k) * center.tail(m - k);
+    for (Index e = x.starts[k]; e < x.starts[k + 1]; ++e) {
+      const Index row = x.row_indices[e];
+      const double own = weights(row) * x.values[e] * features.multiplier[k];
+      for (auto other = rows.end(row); other != rows.begin(row) && (--other)->column >= k;) {
+        gram(other->column, k) += own * other->value;
+      }
+    }
+  });
+  const Matrix weighted = weights.asDiagonal() * as_eigen(extra);
+  gram.bottomLeftCorner(extra.cols, m) = features.cross(view(weighted), workers).transpose();
+  gram.bottomRightCorner(extra.cols, extra.cols) =
+      weighted_gram(0, extra, root_weights, {0, 0}, workers, [](Index, View<double>) {});
+  mirror_lower(view(gram));
+  return gram;
+}
+
+Matrix primal_times(const DenseFeatures& features, Input<double> coefficients, Workers& workers) {
   // Long runs of a few columns stream best from memory; many responses need deeper products.
-  const Partition slabs{features.dimension, coefficients.cols <= kFewColumns ? 4 : kBlockUnit};
-  const Partition strips{features.x.rows, 8192 / slabs.step};
+  const Partition slabs{features.count, coefficients.cols <= kFewColumns ? 4 : kBlockUnit};
+  const Partition strips{features.base.x.rows, 8192 / slabs.step};
   Matrix values = Matrix::Zero(strips.total, coefficients.cols);
   const double cost = flops(strips.total, coefficients.rows, 30 + 2 * coefficients.cols);
   workers.run({strips.count(), cost}, [&](Index s) {
@@ -41,7 +73,7 @@ Matrix primal_times(const DensePoints& features, Input<double> coefficients, Wor
     const Rows rows{strips.start(s), strips.size(s)};
     for (Index k = 0; k < slabs.count(); ++k) {
       const View<double> slab = space.matrix(rows.count, slabs.size(k));
-      features.write(rows, slabs.start(k), slab);
+      features.write(rows.first, slabs.start(k), slab);
       multiply(view(values).row_range(rows.first, rows.count), slab,
                coefficients.row_range(slabs.start(k), slab.cols), 1, Store::add);
     }

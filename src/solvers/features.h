@@ -7,10 +7,12 @@
 // of [features, extra], with each row multiplied by its root weight.
 namespace kernridge {
 
-Matrix primal_gram(const DensePoints& features, Input<double> extra, Input<double> root_weights,
+Matrix primal_gram(const DenseFeatures& features, Input<double> extra, Input<double> root_weights,
+                   Workers& workers);
+Matrix primal_gram(const SparsePoints& features, Input<double> extra, Input<double> root_weights,
                    Workers& workers);
 
-Matrix primal_times(const DensePoints& features, Input<double> coefficients, Workers& workers);
+Matrix primal_times(const DenseFeatures& features, Input<double> coefficients, Workers& workers);
 
 // The features are K L^-T, for the kernel between rows and centres and the centres' factor L.
 // Only the first `whitened` are transformed row by row, which removes the large entries whose

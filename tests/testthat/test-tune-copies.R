@@ -19,5 +19,5 @@ test_that("replicates, and data that repeat by nature, are left alone", {
   data <- regression_data(30L)
   expect_null(merge_copies(problem_of(data$x, round(data$y))))
   expect_null(merge_copies(problem_of(data$x[c(1:30, 1:30), ], c(data$y, data$y + 0:1))))
-  expect_null(merge_copies(problem_of(data$x[rep(1:12, 10L), ], rep(1:12, 10L))))
+  expect_null(merge_copies(problem_of(data$x[rep(1:12, 10L), ], rep(1:12 / 2, 10L))))
 })
