@@ -20,20 +20,23 @@ design_from_formula <- function(formula, data = NULL, extras = NULL, env = paren
     parts$fixed <- read_part(spec, data, fixed_scope, n)
     not_in_dot <- c(not_in_dot, parts$fixed$reader$inputs)
   }
-  spec <- parse_formula(formula, data, not_in_dot, scope)
-  parts$x <- read_part(spec, data, scope, n)
-  in_formulas <- spec$intercept && !isFALSE(parts$fixed$spec$intercept)
-  intercept <- resolve_intercept(intercept, in_formulas)
+  parts$x <- read_part(parse_formula(formula, data, not_in_dot, scope), data, scope, n)
 
   for (name in names(extras)) {
     extras[name] <- list(evaluate_extra(extras[[name]], name, data, scope, env))
   }
   if (is.null(data)) row_names <- input_row_names(parts$y$values[[1L]])
   if (length(row_names) != n) row_names <- NULL
-  design <- new_design(parts, extras, row_names, na.action, intercept, ids)
+  formula_design(parts, extras, row_names, na.action, intercept, ids)
+}
+
+# `intercept` is NULL unless the user gave it.
+formula_design <- function(parts, extras, row_names, na_action, intercept, ids) {
+  intercept <- resolve_intercept(intercept, parts)
+  design <- new_design(parts, extras, row_names, na_action, intercept, ids)
   kept <- merge_environments(list(parts$y$reader$env, parts$x$reader$env))
-  design$blueprint$formula <- `environment<-`(spec$formula, kept)
-  design$blueprint$terms <- `environment<-`(spec$object, kept)
+  design$blueprint$formula <- `environment<-`(parts$x$spec$formula, kept)
+  design$blueprint$dot <- parts$x$spec$dot
   design
 }
 
@@ -51,7 +54,7 @@ design_from_xy <- function(x, y, extras = NULL,
     ))
   }
   if (!is.null(fixed)) parts$fixed <- read_input(fixed, "fixed", parts$y$n)
-  new_design(parts, extras, input_row_names(x), na.action, resolve_intercept(intercept, TRUE), ids)
+  new_design(parts, extras, input_row_names(x), na.action, resolve_intercept(intercept, parts), ids)
 }
 
 new_design <- function(parts, extras, row_names, na_action, intercept, ids) {
@@ -97,7 +100,6 @@ new_blueprint <- function(parts, intercept, ids) {
     has_fixed = length(stored$fixed$layout$names) > 0L,
     has_offset = length(c(stored$x$offsets, stored$fixed$offsets)) > 0L,
     formula = NULL,
-    terms = NULL,
     parts = stored
   )
 }
@@ -124,7 +126,8 @@ id_only_slots <- function(part, ids) {
   setdiff(slots, unlist(terms[lengths(terms) > 1L]))
 }
 
-resolve_intercept <- function(given, in_formula) {
+resolve_intercept <- function(given, parts) {
+  in_formula <- !isFALSE(parts$x$spec$intercept) && !isFALSE(parts$fixed$spec$intercept)
   if (is.null(given)) {
     return(in_formula)
   }

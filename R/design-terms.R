@@ -10,20 +10,28 @@ formula_operators <- c("+", "-", "(", ":", "*", "/", "^", "%in%")
 #   names, calls  the variables, bare names first; `terms` and `offsets` index them in that order
 #   terms         for each term, its variables
 #   margins       for each term and variable, whether lm() would code a factor there by contrasts
+#   formula, dot  the formula as it was written, and the columns that its `.` stands for
 parse_formula <- function(formula, data, not_in_dot, env) {
   columns <- dot_columns(formula, data, not_in_dot)
+  written <- list(formula = formula, dot = columns)
+  if (identical(formula[[length(formula)]], quote(.))) {
+    return(c(specify_columns(columns), written, intercept = TRUE))
+  }
   hidden <- hidden_columns(formula, columns)
   shown <- if (length(hidden) > 0L) c(setdiff(columns, hidden), dot_placeholder) else columns
-  expanded <- expand_dot(formula, shown)
-  object <- formula_terms(expanded)
+  object <- formula_terms(expand_dot(formula, shown))
   spec <- specify_terms(object, data, env)
-  if (length(hidden) > 0L) {
-    spec <- reveal_columns(spec, hidden, columns)
-    object <- formula_terms(formula, allowDotAsName = TRUE)
-    writable <- length(columns) <= max_dot_in_formula && can_be_symbols(columns)
-    expanded <- if (writable) expand_dot(formula, columns) else formula
+  if (length(hidden) > 0L) spec <- reveal_columns(spec, hidden, columns)
+  c(spec, written, intercept = attr(object, "intercept") == 1L)
+}
+
+# The formula with its `.` written out, unless that has over `most` columns.
+spelt_formula <- function(blueprint, most) {
+  dot <- blueprint$dot
+  if (is.null(dot) || length(dot) > most || !can_be_symbols(dot)) {
+    return(blueprint$formula)
   }
-  c(spec, list(formula = expanded, object = object, intercept = attr(object, "intercept") == 1L))
+  expand_dot(blueprint$formula, dot)
 }
 
 formula_terms <- function(formula, ...) {

@@ -69,14 +69,17 @@ updated_formula <- function(old, changes) {
 #' @importFrom stats formula
 #' @export
 formula.kernridge <- function(x, ...) {
-  x$blueprint$formula %||%
+  spelt_formula(x$blueprint, max_dot_in_formula) %||%
     abort("This model was fitted to {.arg x} and {.arg y}, so it has no formula.")
 }
 
 #' @rdname update.kernridge
 #' @importFrom stats terms
 #' @export
-terms.kernridge <- function(x, ...) x$blueprint$terms %||% formula(x)
+terms.kernridge <- function(x, ...) {
+  spelt <- spelt_formula(x$blueprint, max_dot_in_terms) %||% formula(x)
+  formula_terms(spelt, allowDotAsName = TRUE)
+}
 
 #' @rdname update.kernridge
 #' @importFrom stats model.frame
@@ -97,7 +100,7 @@ model.frame.kernridge <- function(formula, ...) {
   if (!is.null(design$row_names)) {
     row.names(frame) <- make.unique(as.character(design$row_names))
   }
-  attr(frame, "terms") <- fit$blueprint$terms
+  attr(frame, "terms") <- if (!is.null(fit$blueprint$formula)) terms(fit)
   attr(frame, "na.action") <- fit$na.action # nolint: object_name_linter.
   frame
 }

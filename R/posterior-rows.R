@@ -19,11 +19,14 @@ posterior_loadings <- function(posterior, cross, basis, run) {
   free <- if (!is.null(posterior$span)) {
     left - tcross(times(left, posterior$span, run), posterior$span, run)
   }
+  size <- row_squares(features)
   list(
     known = if (model$form != "primal") features,
     added = added,
     free = free,
-    size = row_squares(features)
+    size = size,
+    # Centred features vanish near the mean row, where their rounding does not.
+    rounding = 1e-10 * size + 1e-24 * sum(model$summary$squares) / max(1, ncol(features))
   )
 }
 
@@ -73,7 +76,7 @@ variance_shares <- function(posterior, rows, run) {
     if (!is.null(parts$free)) {
       outside <- outside + row_squares(parts$free)
     }
-    cbind(outside * (outside > 1e-10 * parts$size), row_squares(parts$added))
+    cbind(outside * (outside > parts$rounding), row_squares(parts$added))
   })
 }
 
@@ -129,7 +132,7 @@ assemble_covariance <- function(posterior, parts, prior, run) {
   if (!is.null(parts$free)) {
     outside <- outside + tcross(parts$free, parts$free, run)
   }
-  spanned <- diag(outside) <= 1e-10 * (parts$size %||% 0)
+  spanned <- diag(outside) <= (parts$rounding %||% 0)
   outside[spanned, ] <- 0
   outside[, spanned] <- 0
   times_signal(outside, posterior$signal) + posterior$scale * inside

@@ -80,7 +80,7 @@ provisional_census <- function(table, specs, request, shard) {
   try_quietly({
     parts <- lapply(specs, function(spec) read_part(spec, table$columns, spec$env, table$n))
     used <- rows_in_use(parts, table$n, request$na_action)
-    blueprint <- new_blueprint(used$parts, has_intercept(parts, request), request$ids)
+    blueprint <- new_blueprint(used$parts, resolve_intercept(request$intercept, parts), request$ids)
     list(list(
       signature = recipe_signature(new_recipe(blueprint, parts, request)),
       indices = shard$index,

@@ -79,31 +79,18 @@ constant_extra <- function(expr, name, request) {
   value
 }
 
-has_intercept <- function(parts, request) {
-  in_formulas <- parts$x$spec$intercept && !isFALSE(parts$fixed$spec$intercept)
-  resolve_intercept(request$intercept, in_formulas)
-}
-
 sample_design <- function(parts, extras, request) {
   parts <- parts[intersect(model_parts, names(parts))]
   parts$y$n <- NROW(parts$y$values[[1L]])
-  intercept <- has_intercept(parts, request)
-  design <- new_design(parts, extras, NULL, request$na_action, intercept, request$ids)
+  design <- formula_design(parts, extras, NULL, request$na_action, request$intercept, request$ids)
   design[c("row_names", "rows", "na.action")] <- list(NULL)
-  with_formula(design, parts)
-}
-
-with_formula <- function(design, parts) {
-  kept <- merge_environments(list(parts$y$reader$env, parts$x$reader$env))
-  design$blueprint$formula <- `environment<-`(parts$x$spec$formula, kept)
-  design$blueprint$terms <- `environment<-`(parts$x$spec$object, kept)
   design
 }
 
 new_recipe <- function(blueprint, parts, request) {
   readers <- lapply(parts, `[[`, "reader")
   readers$x <- blueprint$parts$x$reader
-  blueprint[c("formula", "terms")] <- list(NULL)
+  blueprint[c("formula", "dot")] <- list(NULL)
   list(blueprint = blueprint, readers = readers, na_action = detach_value(request$na_action))
 }
 

@@ -48,12 +48,16 @@ run_solver <- function(plan, problem, choice, solver, run) {
 # Lambda comes from a low-rank model of all rows, which is kept if it is large and faithful.
 solve_after_pilot <- function(plan, problem, choice, solver, run) {
   may_keep <- solver == "auto" && problem$n > max_quick_exact_rows
-  pilot <- solve_with_features(plan, problem, choice, "nystrom", run, as_pilot = !may_keep)
-  if (may_keep && is_faithful(pilot)) {
+  # Thousands of sparse columns are nearly orthogonal, so a few centres can't stand for them.
+  pilot <- if (!is_sparse_linear(plan, problem$x) || feature_count(plan) <= max_exact_tuning_rows) {
+    solve_with_features(plan, problem, choice, "nystrom", run, as_pilot = !may_keep)
+  }
+  faithful <- !is.null(pilot) && is_faithful(pilot)
+  if (may_keep && faithful) {
     return(pilot)
   }
   tuning <- pilot$tuning
-  if (!is_faithful(pilot)) {
+  if (!faithful) {
     # It took too much signal for noise, so the exact model of some of the rows knows better.
     some <- sample_problem(problem, tuning_rows(problem, max_exact_tuning_rows, run))
     path <- dual_path(own_spec(plan, some$x), some, choice$select, run)

@@ -35,8 +35,10 @@ test_that("`.` works where terms() gives out", {
 })
 
 test_that("the reported formula can be updated", {
-  formula <- design_from_formula(y ~ ., typed_data()[1:4])$blueprint$formula
-  expect_identical(deparse(update(formula, . ~ . - z)), "y ~ x + w")
+  data <- typed_data()[1:4]
+  fit <- kernridge(y ~ ., data, kernel_linear(), 1)
+  expect_identical(deparse(update(formula(fit), . ~ . - z)), "y ~ x + w")
+  expect_identical(labels(terms(fit)), labels(terms(lm(y ~ ., data))))
 })
 
 test_that("bad formulas are refused", {

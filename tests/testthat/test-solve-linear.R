@@ -106,3 +106,15 @@ test_that("primal coefficients of other kernels go with their features", {
   }
   expect_refusal(coef(kernridge(data$x, data$y, kernel_rbf(1), 1), "primal"), "no finite set")
 })
+
+test_that("collinear columns at lambda = 0 have lm()'s standard errors at the mean row too", {
+  data <- transform(mtcars[c("mpg", "wt", "hp")], both = wt / 3 + hp / 7)
+  new <- as.data.frame(t(colMeans(data)))
+  expected <- predict(lm(mpg ~ wt + hp, data), new, se.fit = TRUE)$se.fit
+  for (solver in c("primal", "dual")) {
+    fit <- kernridge(mpg ~ ., data, kernel_linear(), 0, solver = solver)
+    actual <- predict(fit, new, covariance = TRUE)
+    expect_equal(unname(actual$se.fit), expected)
+    expect_equal(c(actual$covariance), expected^2)
+  }
+})
