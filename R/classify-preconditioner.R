@@ -10,7 +10,7 @@ most_pivots <- function(task, run) {
   max(1, floor(min(most, budget / (32 * task$n), widest)))
 }
 
-# Latent `values` move the pivots toward the rows whose class is in doubt, which shape the posterior.
+# Latent `values` move the pivots toward rows whose class is in doubt, which shape the posterior.
 set_pivots <- function(space, rank, run, values = NULL) {
   task <- space$task
   rank <- min(rank, most_pivots(task, run))
@@ -18,7 +18,7 @@ set_pivots <- function(space, rank, run, values = NULL) {
   if (!is.null(values)) {
     importance <- row_importance(importance * task_probabilities(task, values))
   }
-  numbered <- `rownames<-`(task$x, seq_len(task$n))
+  numbered <- `rownames<-`(task$x, seq_len(task$n)) # to tell which rows the centres are
   features <- nystrom_features(space$plan, numbered, importance, rank, 0, run)
   features$pivots <- as.integer(rownames(features$centers))
   space$features <- features

@@ -7,6 +7,7 @@
 #   design        function(index): those rows' features and basis
 #   remainder     for each row, what the features miss of the kernel's diagonal, in dual form
 #   step_cost     of one conjugate gradient step, in multiplications
+#   most_coupled  see classify-hessian.R
 
 max_stored_kernel_bytes <- 2^31
 

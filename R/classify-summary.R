@@ -41,7 +41,7 @@ summary.kernridge_classifier <- function(
       list(
         edf = sum(class_leverage(object)),
         confusion = confusion_table(link, object),
-        fixed = if (length(object$classes) == 2L) class_fixed_table(object, level)
+        fixed = if (length(object$classes) == 2L) fixed_table(object, state, 1L, level, run)
       )
     )
   })
@@ -51,10 +51,6 @@ summary.kernridge_classifier <- function(
 confusion_table <- function(link, fit) {
   cells <- list(observed = fit$observed, predicted = likeliest_classes(link, fit))
   as.table(tapply(fit$weights %||% rep(1, nrow(link)), cells, sum, default = 0))
-}
-
-class_fixed_table <- function(fit, level) {
-  with_fit(fit, function(state, run) fixed_table(fit, state, 1L, level, run))
 }
 
 #' @rdname summary.kernridge_classifier

@@ -7,9 +7,13 @@ estimate_effects <- function(fit, state, variables, request, run) {
   outputs <- request$outputs
   effects <- plan_effects(fit, state, variables, request$strict)
   rows <- request$rows %||% averaging_rows(fit, state, affordable_rows(fit, state, effects))
-  plain <- plain_slopes(fit, state, rows, effects, outputs, run)
+  plain <- vapply(effects, `[[`, NA, "plain")
+  known <- vector("list", length(effects))
+  if (any(plain)) {
+    known[plain] <- plain_slopes(fit, state, rows, variables[plain, ], outputs, run)
+  }
   results <- lapply(seq_along(effects), function(i) {
-    estimate <- function() estimate_effect(fit, state, rows, effects[[i]], plain[[i]], outputs, run)
+    estimate <- function() estimate_effect(fit, state, rows, effects[[i]], known[[i]], outputs, run)
     if (request$strict) estimate() else tryCatch(estimate(), kernridge_error = conditionMessage)
   })
   failed <- vapply(results, is.character, NA)
@@ -54,19 +58,13 @@ add_inference <- function(table, fit, state, request, run) {
 
 # Plain effects share their passes over the kernel. Gives each its `estimate` and, where that is as
 # easy, its `error`.
-plain_slopes <- function(fit, state, rows, effects, outputs, run) {
-  slopes <- vector("list", length(effects))
-  plain <- vapply(effects, `[[`, NA, "plain")
-  if (any(plain)) {
-    variables <- do.call(rbind, lapply(effects[plain], `[[`, "variable"))
-    all <- if (is_radial(fit, state)) {
-      radial_slopes(fit, state, rows, variables$direct, outputs, run)
-    } else {
-      list(estimate = mean_gradients(fit, state, rows, variables, outputs, run))
-    }
-    slopes[plain] <- lapply(seq_len(sum(plain)), function(i) lapply(all, function(x) x[i, ]))
+plain_slopes <- function(fit, state, rows, variables, outputs, run) {
+  all <- if (is_radial(fit, state)) {
+    radial_slopes(fit, state, rows, variables$direct, outputs, run)
+  } else {
+    list(estimate = mean_gradients(fit, state, rows, variables, outputs, run))
   }
-  slopes
+  lapply(seq_len(nrow(variables)), function(i) lapply(all, function(x) x[i, ]))
 }
 
 # A matrix of variables by outputs.

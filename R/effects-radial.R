@@ -1,6 +1,6 @@
 # Mean slopes under one smooth kernel of distance, whose derivative in the squared distance is a
-# kernel of the same family. Three passes over that one serve all columns, where differences take
-# two passes for each. See docs/math/effects.md.
+# kernel of the same family. Three passes over such kernels serve all columns, where differences take
+# two for each. See docs/math/effects.md.
 
 is_radial <- function(fit, state) {
   leaf <- state$plan$leaves[[1L]]
@@ -11,50 +11,49 @@ is_radial <- function(fit, state) {
     !is_classifier(fit)
 }
 
-# The kernel's derivative in r^2 / 2 is minus `factor` times the kernel of this `plan`.
-radial_derivative <- function(plan) {
-  leaf <- plan$leaves[[1L]]
-  factor <- 1
+# Minus the derivative in r^2 / 2 of a `kernel` that is a `plan` times a `factor`, and whose own
+# squared distance is `stretch` times r^2.
+radial_derivative <- function(kernel) {
+  leaf <- kernel$plan$leaves[[1L]]
+  ratio <- 1
   if (leaf$type == "matern") {
-    factor <- leaf$nu / (leaf$nu - 1)
+    ratio <- leaf$nu / (leaf$nu - 1)
     leaf$nu <- leaf$nu - 1
-    leaf$lengthscale <- leaf$lengthscale / sqrt(factor)
   } else if (leaf$type == "rational_quadratic") {
-    leaf$lengthscale <- leaf$lengthscale * sqrt(leaf$alpha / (leaf$alpha + 1))
+    ratio <- (leaf$alpha + 1) / leaf$alpha
     leaf$alpha <- leaf$alpha + 1
   }
-  plan$leaves[[1L]] <- leaf
-  list(plan = plan, factor = factor)
+  leaf$lengthscale <- leaf$lengthscale / sqrt(ratio)
+  kernel$plan$leaves[[1L]] <- leaf
+  kernel$factor <- kernel$factor * kernel$stretch * if (leaf$type == "matern") ratio else 1
+  kernel$stretch <- kernel$stretch * ratio
+  kernel
 }
 
 # As estimate_sums(), for the mean derivative over `rows` in each of the encoded `columns`.
 radial_slopes <- function(fit, state, rows, columns, responses, run) {
-  derivative <- radial_derivative(state$plan)
-  plan <- derivative$plan
-  input <- plan$inputs[[1L]]
+  first <- radial_derivative(list(plan = state$plan, factor = 1, stretch = 1))
+  input <- state$plan$inputs[[1L]]
   rates <- vapply(match(columns, input$columns), function(k) {
     if (is.na(k)) 0 else 1 / length_in_column(state$plan$leaves[[1L]], input, k)
   }, 0)
-  coordinates <- function(x) {
-    centred <- x[, columns, drop = FALSE] - by_column(rows$x[1L, columns], nrow(x))
-    centred * by_column(rates, nrow(x))
+  center <- apply(rows$x[, columns, drop = FALSE], 2L, stats::median)
+  coordinates <- function(x) t((t(x[, columns, drop = FALSE]) - center) * rates)
+  u <- coordinates(rows$x)
+  shares <- rows$shares
+  # At each of the points `x`, the kernel's mean over the rows, and that of it times the separation.
+  moments <- function(kernel, x = rows$x) {
+    others <- if (!missing(x)) plan_points(kernel$plan, rows$x)
+    spec <- kernel_spec(kernel$plan, plan_points(kernel$plan, x), others)
+    sums <- kernel$factor * cpp_kernel_times(spec, shares * cbind(1, u), run)
+    list(total = sums[, 1L], around = sums[, 1L] * coordinates(x) - sums[, -1L])
   }
-  shares <- matrix(rows$shares)
-  moments <- rows$shares * coordinates(rows$x)
-  points <- plan_points(plan, rows$x)
-  level <- sum(shares * cpp_kernel_times(kernel_spec(plan, points), shares, run))
-  slopes <- dual_gradients(plan, rows$x, points, columns, shares, run)[[1L]]
-  bend <- colSums(moments * slopes[, columns, drop = FALSE]) / replace(rates, rates == 0, 1)
+  prior <- sum(shares * moments(first)$total) -
+    2 * colSums(shares * u * moments(radial_derivative(first))$around)
   reduce <- function(model) {
-    x <- model$features$centers %||% state$problem$x
-    spec <- kernel_spec(plan, plan_points(plan, x), points)
-    sums <- cpp_kernel_times(spec, cbind(shares, moments), run)
-    list(
-      cross = derivative$factor * t(sums[, 1L] * coordinates(x) - sums[, -1L, drop = FALSE]),
-      basis = matrix(0, length(columns), ncol(rows$basis)),
-      prior = derivative$factor * (level + 2 * bend),
-      offset = 0
-    )
+    cross <- t(moments(first, model$features$centers %||% state$problem$x)$around)
+    basis <- matrix(0, length(columns), ncol(rows$basis))
+    list(cross = cross, basis = basis, prior = prior, offset = 0)
   }
   lapply(response_sums(fit, state, reduce, responses, run), `*`, rates)
 }

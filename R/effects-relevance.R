@@ -90,17 +90,13 @@ linear_changes <- function(fit, state, pairs, responses, run) {
   squares
 }
 
-# One column, whatever the number of classes.
-class_relevance <- function(fit) {
+# A classifier has one column, whatever the number of classes.
+output_relevance <- function(fit, outputs) {
+  if (!is_classifier(fit)) {
+    return(kernel_relevance(fit, outputs))
+  }
   each <- kernel_relevance(fit)
   if (!is.null(each)) matrix(sqrt(row_squares(each)), dimnames = list(rownames(each), NULL))
-}
-
-output_relevance <- function(fit, outputs) {
-  if (is_classifier(fit)) {
-    return(class_relevance(fit))
-  }
-  kernel_relevance(fit, outputs)
 }
 
 # At most `count` of the variables: those that matter most to the first few `outputs`. Each has the

@@ -31,18 +31,26 @@ stack_parts <- function(parts, shares = unlist(lapply(parts, `[[`, "shares"))) {
 # The `estimate` and `error` of the sums make(1) to make(count): matrices with a row for each sum
 # and a column for each of the `outputs`.
 estimate_sums <- function(fit, state, count, make, outputs, run) {
+  first <- make(1L)
+  size <- nrow(first$x)
+  # Small sums are stacked, to share the cost of a call, with a column of shares for each.
+  by_stack <- function(compute) {
+    together <- min(400 / size, 2000 / (length(outputs) * max(1, length(fit$classes))))
+    results <- lapply(row_runs(count, together), function(index) {
+      rows <- stack_parts(lapply(index, function(i) if (i == 1L) first else make(i)))
+      compute(rows, rows$shares * outer(rep(index, each = size), index, `==`))
+    })
+    do.call(Map, c(list(rbind), results))
+  }
   if (is_classifier(fit)) {
-    return(probability_sums(fit, state, count, make, outputs, run))
+    return(by_stack(function(...) probability_sums(fit, state, ..., outputs, run)))
   }
   reduce <- function(model) {
     anchors <- model_anchors(model, state$plan, state$problem$x)
-    parts <- lapply(seq_len(count), function(i) {
-      rows <- make(i)
-      reduced <- reduce_rows(rows, list(matrix(rows$shares)), model$features, anchors, run)
-      c(reduced, list(offset = sum(rows$shares * rows$offset)))
-    })
-    lapply(stats::setNames(nm = names(parts[[1L]])), function(name) {
-      do.call(rbind, lapply(parts, `[[`, name))
+    by_stack(function(rows, shares) {
+      sums <- reduce_rows(rows, list(shares), model$features, anchors, run)
+      sums$prior <- if (!is.null(anchors)) cbind(diag(sums$prior))
+      c(sums, list(offset = cbind(colSums(shares * (rows$offset %||% 0)))))
     })
   }
   response_sums(fit, state, reduce, outputs, run)
@@ -95,23 +103,17 @@ response_sums <- function(fit, state, reduce, responses, run) {
   )
 }
 
-# Errors are by the delta method. Small sums go together, to share a pass over the Hessian's factor.
-probability_sums <- function(fit, state, count, make, classes, run) {
-  first <- make(1L)
-  together <- min(500 / nrow(first$x), 2000 / (length(classes) * ncol(fit$fitted)))
-  results <- lapply(row_runs(count, together), function(index) {
-    rows <- stack_parts(lapply(index, function(i) if (i == 1L) first else make(i)))
-    shares <- rows$shares * outer(rep(index, each = nrow(first$x)), index, `==`)
-    p <- link_probabilities(predict_rows(fit, state, rows, run))
-    contrasts <- lapply(if (ncol(p) == 2L) 2L else seq_len(ncol(p)), function(j) {
-      do.call(cbind, lapply(classes, function(k) shares * (p[, k] * ((j == k) - p[, j]))))
-    })
-    errors <- sqrt(pmax(0, diag(link_covariance(fit, state, rows, contrasts, run))))
-    cbind(crossprod(shares, p[, classes, drop = FALSE]), matrix(errors, length(index)))
+# Errors are by the delta method.
+probability_sums <- function(fit, state, rows, shares, classes, run) {
+  p <- link_probabilities(predict_rows(fit, state, rows, run))
+  contrasts <- lapply(if (ncol(p) == 2L) 2L else seq_len(ncol(p)), function(j) {
+    do.call(cbind, lapply(classes, function(k) shares * (p[, k] * ((j == k) - p[, j]))))
   })
-  both <- do.call(rbind, results)
-  own <- seq_along(classes)
-  list(estimate = both[, own, drop = FALSE], error = both[, -own, drop = FALSE])
+  variances <- diag(link_covariance(fit, state, rows, contrasts, run))
+  list(
+    estimate = crossprod(shares, p[, classes, drop = FALSE]),
+    error = matrix(sqrt(pmax(0, variances)), ncol(shares))
+  )
 }
 
 # For each of the `outputs`, the degrees of freedom of its t statistics.

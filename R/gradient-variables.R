@@ -10,9 +10,9 @@ list_variables <- function(fit) {
   parts <- fit$blueprint$parts
   model <- fit$design$model
   own <- part_inputs(parts$x, model$x)
-  variables <- data.frame(own[c("name", "input", "kind")], x_slot = own$slot, x_column = own$column)
-  variables$direct <- direct_columns(parts$x, own)
-  variables$fixed_slot <- variables$fixed_column <- own$slot * NA
+  places <- list(x_slot = own$slot, x_column = own$column, direct = direct_columns(parts$x, own))
+  places$fixed_slot <- places$fixed_column <- own$slot * NA
+  variables <- new_data_frame(c(own[c("name", "input", "kind")], places), length(own$name))
   if (length(parts$x$reader$transforms) > 0L) {
     variables <- variables[order(match(own$input, unlist(fit$blueprint$predictor_variables))), ]
   }

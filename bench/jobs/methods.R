@@ -8,18 +8,16 @@ without_test <- function(n, ...) modifyList(synthetic(n, ...), list(y_test = NUL
 
 given <- quote(kernridge(y ~ ., train, kernel_rbf(lengthscale), penalty, control = control))
 
-krls <- function(...) {
-  r_peer(
-    "KRLS, OpenBLAS",
-    KRLS::krls(x, y, sigma = 1 / gamma, lambda = penalty, approx = "none", print.level = 0),
-    result$avgderivatives, ...
-  )
-}
-
 # The answers are the average effects.
 sized_jobs(
   "fit and summary, n = %s", c(50, 200, 2000), without_test,
-  ours(summary(.(given)), result$effects$estimate), krls(target = 2)
+  ours(summary(.(given)), result$effects$estimate),
+  r_peer(
+    "KRLS, OpenBLAS",
+    KRLS::krls(x, y, sigma = 1 / gamma, lambda = penalty, approx = "none", print.level = 0),
+    result$avgderivatives,
+    target = 2
+  )
 )
 
 sized_jobs(
@@ -67,7 +65,7 @@ sized_jobs(
   )
 )
 
-# The answers are each test row's probability of its own class, so the RMSE is their distance from 1.
+# The answers are each test row's probability of its own class, and the RMSE is from 1.
 with_classes <- function(x, classes, n) {
   data <- problem(standardise(x, n), as.integer(classes), n)
   data$train$y <- factor(data$y)
@@ -88,7 +86,8 @@ class_sets <- list(
 )
 
 our_classifier <- function(fit) {
-  ours(.(fit), predict(result, test, type = "prob")[cbind(seq_along(truth), truth)])
+  answer <- quote(predict(result, test, type = "prob")[cbind(seq_along(truth), truth)])
+  do.call(ours, list(fit, answer))
 }
 
 # Support vector machines, whose probabilities come from five more fits.

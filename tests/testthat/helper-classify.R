@@ -69,3 +69,11 @@ expect_near <- function(actual, expected, tolerance = 1e-6, label = NULL) {
   expect_identical(length(actual), length(expected))
   expect_lt(max(abs(c(actual) - c(expected))), tolerance, label = label)
 }
+
+many_class_data <- function(n, classes) {
+  data <- class_data(n)
+  withr::local_seed(1)
+  angles <- atan2(data$x[, 1L], data$x[, 2L]) + rnorm(n, sd = 0.2)
+  data$y <- cut(rank(angles), classes, letters[seq_len(classes)])
+  data
+}

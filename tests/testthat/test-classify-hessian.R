@@ -1,11 +1,3 @@
-many_class_data <- function(n, classes) {
-  data <- class_data(n)
-  withr::local_seed(1)
-  angles <- atan2(data$x[, 1L], data$x[, 2L]) + rnorm(n, sd = 0.2)
-  data$y <- cut(rank(angles), classes, letters[seq_len(classes)])
-  data
-}
-
 test_that("a Hessian for each of many classes leads to the same minimum", {
   data <- many_class_data(110, 7)
   fit <- gaussian_classifier(data, 0.05)
