@@ -85,6 +85,10 @@ cpp_inverse_diagonal <- function(packed, size, control) {
     .Call(`_kernridge_cpp_inverse_diagonal`, packed, size, control)
 }
 
+cpp_triangulate <- function(a, leading, tolerance, control) {
+    .Call(`_kernridge_cpp_triangulate`, a, leading, tolerance, control)
+}
+
 cpp_private_sample <- function(n, count) {
     .Call(`_kernridge_cpp_private_sample`, n, count)
 }

@@ -119,5 +119,5 @@ kernel_diagonal <- function(plan, x, run) drop(cpp_kernel_diagonal(own_spec(plan
 
 # Sparse rows that are dense enough multiply faster as a matrix, which is then little larger.
 densify_if_filled <- function(x) {
-  if (is_sparse(x) && length(x@x) > 0.2 * prod(dim(x))) as.matrix(x) else x
+  if (is_sparse(x) && length(x@x) > 0.1 * prod(dim(x))) as.matrix(x) else x
 }

@@ -36,8 +36,8 @@ fixed_map <- function(fixed, intercept) {
   rotation_map(fixed - by_column(center, nrow(fixed)), center)
 }
 
-rotation_map <- function(centred, center) {
-  upper <- triangulate(centred, one_thread, tolerance = 1e-7)
+rotation_map <- function(centred, center, tolerance = 1e-7) {
+  upper <- triangulate(centred, one_thread, tolerance = tolerance)
   kept <- max.col(upper != 0, "first")
   rotation <- matrix(0, ncol(centred), length(kept))
   if (length(kept) > 0L) {

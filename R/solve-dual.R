@@ -136,10 +136,9 @@ solve_dual_by_path <- function(plan, problem, choice, solver, run) {
     model <- empty_dual_model(problem, lambda)
     model$coefficients <- path$solve(lambda)
     model$fitted <- problem$y - model$coefficients / problem$weights * by_column(lambda, problem$n)
-    # basis' (fitted - K a), with K applied to the few columns of the basis.
-    pulled <- cpp_kernel_times(own_spec(plan, problem$x), problem$basis, run)
+    # basis' (fitted - K a)
     model$basis_coefficients <- cross(problem$basis, model$fitted, run) -
-      cross(pulled, model$coefficients, run)
+      cross(path$kernel_basis, model$coefficients, run)
   }
   model$tuning <- tuning
   model

@@ -8,7 +8,7 @@ feature_form <- function(summary, run) {
 }
 
 feature_solutions <- function(form, lambdas, columns, run) {
-  rotate_out(form, path_solutions(form, form$targets, lambdas, columns, run), run)
+  rotate_out(form, path_solutions(form, lambdas, columns, run), run)
 }
 
 feature_path <- function(features, summary, plan, problem, select, run) {
@@ -17,7 +17,7 @@ feature_path <- function(features, summary, plan, problem, select, run) {
   m <- features$count
   form <- feature_form(summary, run)
   closed_form <- function(lambdas, columns) {
-    at <- path_summaries(form, form$targets, lambdas, columns, run)
+    at <- path_summaries(form, lambdas, columns, run)
     totals <- summary$totals[columns]
     totals[totals < 1e-14 * n] <- NaN # the unpenalised terms leave only rounding
     penalised <- pmax(totals - at$fit, 1e-14 * totals)
@@ -56,7 +56,7 @@ chunk_loo <- function(chunk, model, form, plan, lambdas, columns, run) {
   z <- cpp_rotate_rows(form, roots * features_beyond_basis(model, plan, chunk, run), FALSE, run)
   y <- roots * (chunk$y - chunk$basis %*% summary$base)
   residuals <- y[, columns, drop = FALSE] -
-    times(z, path_solutions(form, form$targets, lambdas, columns, run), run)
+    times(z, path_solutions(form, lambdas, columns, run), run)
   values <- unique(lambdas)
   spare <- 1 - row_squares(whiten(roots * chunk$basis, summary$basis_factor, run))
   kept <- spare - cpp_path_diagonals(form, z, values, run)

@@ -5,29 +5,37 @@ dual_path_bytes <- function(n, select) {
   as.double(n)^2 * if (select %in% c("reml", "gcv")) 12 else 32
 }
 
-path_summaries <- function(form, targets, lambdas, columns, run) {
-  values <- cpp_path_solve(form, targets, lambdas, columns, FALSE, run)$summaries
+path_summaries <- function(form, lambdas, columns, run) {
+  values <- cpp_path_solve(form, form$targets, lambdas, columns, FALSE, run)$summaries
   list(fit = values[, 1L], size = values[, 2L], log_ratio = values[, 3L], trace = values[, 4L])
 }
 
-path_solutions <- function(form, targets, lambdas, columns, run) {
-  cpp_path_solve(form, targets, lambdas, columns, TRUE, run)$solutions
+path_solutions <- function(form, lambdas, columns, run) {
+  cpp_path_solve(form, form$targets, lambdas, columns, TRUE, run)$solutions
 }
 
 rotate_in <- function(form, columns, run) cpp_rotate_columns(form, columns, FALSE, run)
 rotate_out <- function(form, columns, run) cpp_rotate_columns(form, columns, TRUE, run)
 
+# The tridiagonal form of a weighted kernel, given as a spec or a matrix, with the responses as its
+# `targets`. `free` are the directions that the unpenalised terms leave.
+dual_form <- function(kernel, problem, run) {
+  roots <- sqrt(problem$weights)
+  form <- cpp_tridiagonalize(kernel, roots, roots * problem$basis, run)
+  form$free <- ncol(problem$basis) + seq_along(form$diagonal)
+  targets <- rotate_in(form, roots * problem$y, run)[form$free, , drop = FALSE]
+  targets[, colSums(targets^2) < 1e-26 * problem$n] <- 0 # only rounding is left
+  form$targets <- targets
+  form
+}
+
 dual_path <- function(spec, problem, select, run) {
   n <- problem$n
   p <- ncol(problem$basis)
   k <- ncol(problem$y)
-  roots <- sqrt(problem$weights)
-  form <- cpp_tridiagonalize(spec, roots, roots * problem$basis, run)
-  free <- p + seq_len(n - p)
-  targets <- rotate_in(form, roots * problem$y, run)[free, , drop = FALSE]
-  targets[, colSums(targets^2) < 1e-26 * n] <- 0 # the unpenalised terms leave only rounding
+  form <- dual_form(spec, problem, run)
   closed_form <- function(lambdas, columns) {
-    at <- path_summaries(form, targets, lambdas, columns, run)
+    at <- path_summaries(form, lambdas, columns, run)
     if (select == "gcv") {
       return(error_score(at$size / at$trace^2, n))
     }
@@ -37,11 +45,12 @@ dual_path <- function(spec, problem, select, run) {
   largest <- max(problem$weights * cpp_kernel_diagonal(spec, run))
   list(
     range = lambda_range(sum(form$diagonal), least_lambda(n, largest)),
-    score = if (held_out) dual_held_out(form, targets, problem, select, run) else closed_form,
+    score = if (held_out) held_out_score(spec, form, problem, select, run) else closed_form,
     refinements = if (held_out && k > 8L) 0L else 3L,
+    kernel_basis = form$pulled,
     solve = function(lambda) {
-      solutions <- path_solutions(form, targets, lambda, seq_len(k), run)
-      roots * rotate_out(form, rbind(matrix(0, p, k), solutions), run)
+      solutions <- path_solutions(form, lambda, seq_len(k), run)
+      sqrt(problem$weights) * rotate_out(form, rbind(matrix(0, p, k), solutions), run)
     }
   )
 }
@@ -49,32 +58,67 @@ dual_path <- function(spec, problem, select, run) {
 # Well above the rounding in a kernel matrix whose diagonal reaches `size`.
 least_lambda <- function(n, size) 100 * max(n, 100) * .Machine$double.eps * size
 
-dual_held_out <- function(form, targets, problem, select, run) {
-  n <- problem$n
+# Up to this many folds, reducing the rows outside each costs less than a block for each lambda.
+max_refitted_folds <- 6L
+
+held_out_score <- function(spec, form, problem, select, run) {
   layout <- holdout_layout(problem, select)
-  scored <- layout$score_weights > 0
-  z <- cpp_path_basis(form, layout$order, ncol(problem$basis), run)
+  squares <- if (select == "cv" && length(layout$ends) <= max_refitted_folds) {
+    refitted_squares(spec, problem, run)
+  } else {
+    downdated_squares(form, layout, ncol(problem$basis), select, run)
+  }
   function(lambdas, columns) {
-    values <- unique(lambdas)
-    diagonals <- if (select == "loo") cpp_path_diagonals(form, z, values, run)
-    squares <- numeric(length(lambdas))
-    for (batch in row_runs(length(lambdas), 1000L)) {
-      a <- times(z, path_solutions(form, targets, lambdas[batch], columns[batch], run), run)
-      errors <- if (select == "loo") {
-        a / diagonals[, match(lambdas[batch], values), drop = FALSE]
-      } else {
-        fold_errors(form, z, lambdas[batch], a, layout$ends, run)
-      }
-      squares[batch] <- colSums(errors[scored, , drop = FALSE]^2)
-    }
-    error_score(squares, n)
+    batches <- lapply(row_runs(length(lambdas), 1000L), function(i) squares(lambdas[i], columns[i]))
+    error_score(unlist(batches), problem$n)
   }
 }
 
-fold_errors <- function(form, z, lambdas, a, ends, run) {
-  for (lambda in unique(lambdas)) {
-    at <- lambdas == lambda
-    a[, at] <- cpp_path_held_out(form, z, lambda, a[, at, drop = FALSE], ends, run)
+# Both return function(lambdas, columns), which gives the weighted sums of squared held-out errors.
+downdated_squares <- function(form, layout, p, select, run) {
+  z <- cpp_path_basis(form, layout$order, p, run)
+  function(lambdas, columns) {
+    errors <- times(z, path_solutions(form, lambdas, columns, run), run)
+    values <- unique(lambdas)
+    if (select == "loo") {
+      errors <- errors / cpp_path_diagonals(form, z, values, run)[, match(lambdas, values)]
+    } else {
+      for (lambda in values) {
+        at <- lambdas == lambda
+        errors[, at] <- cpp_path_held_out(form, z, lambda, errors[, at, drop = FALSE], layout$ends, run)
+      }
+    }
+    colSums(errors[layout$score_weights > 0, , drop = FALSE]^2)
   }
-  a
+}
+
+refitted_squares <- function(spec, problem, run) {
+  kernel <- cpp_kernel_matrix(spec, run)
+  folds <- lapply(split(seq_len(problem$n), problem$folds), fold_form, kernel, problem, run)
+  function(lambdas, columns) {
+    Reduce(`+`, lapply(folds, function(fold) {
+      fitted <- times(fold$rows, path_solutions(fold, lambdas, columns, run), run)
+      colSums((fold$y[, columns, drop = FALSE] - fitted)^2)
+    }))
+  }
+}
+
+# The form of the rows that are not `held`. The held rows' weighted errors are y - rows solution.
+fold_form <- function(held, kernel, problem, run) {
+  others <- select_from(problem, -held)
+  form <- dual_form(kernel[-held, -held, drop = FALSE], others, run)
+  # At the solution, the unpenalised terms are a weighted fit to what the kernel's part leaves.
+  roots <- sqrt(others$weights)
+  rotation <- rotation_map(roots * others$basis, NULL, tolerance = 0)$rotation
+  estimator <- roots * (roots * others$basis) %*% rotation
+  basis <- problem$basis[held, , drop = FALSE] %*% rotation
+  beyond_basis <- function(x) {
+    explained <- cross(estimator, x[-held, , drop = FALSE], run)
+    sqrt(problem$weights[held]) * (x[held, , drop = FALSE] - times(basis, explained, run))
+  }
+  rows <- beyond_basis(kernel[, -held, drop = FALSE]) * by_column(roots, length(held))
+  form$rows <- cpp_rotate_rows(form, rows, FALSE, run)[, form$free, drop = FALSE]
+  form$y <- beyond_basis(problem$y)
+  form$reflectors <- NULL
+  form
 }

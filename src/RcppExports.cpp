@@ -253,6 +253,19 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_triangulate
+SEXP cpp_triangulate(SEXP a, int leading, double tolerance, SEXP control);
+RcppExport SEXP _kernridge_cpp_triangulate(SEXP aSEXP, SEXP leadingSEXP, SEXP toleranceSEXP, SEXP controlSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type a(aSEXP);
+    Rcpp::traits::input_parameter< int >::type leading(leadingSEXP);
+    Rcpp::traits::input_parameter< double >::type tolerance(toleranceSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type control(controlSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_triangulate(a, leading, tolerance, control));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_private_sample
 SEXP cpp_private_sample(int n, int count);
 RcppExport SEXP _kernridge_cpp_private_sample(SEXP nSEXP, SEXP countSEXP) {
@@ -573,6 +586,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_kernridge_cpp_solve_rows", (DL_FUNC) &_kernridge_cpp_solve_rows, 4},
     {"_kernridge_cpp_solve", (DL_FUNC) &_kernridge_cpp_solve, 3},
     {"_kernridge_cpp_inverse_diagonal", (DL_FUNC) &_kernridge_cpp_inverse_diagonal, 3},
+    {"_kernridge_cpp_triangulate", (DL_FUNC) &_kernridge_cpp_triangulate, 4},
     {"_kernridge_cpp_private_sample", (DL_FUNC) &_kernridge_cpp_private_sample, 2},
     {"_kernridge_cpp_numbered_names", (DL_FUNC) &_kernridge_cpp_numbered_names, 2},
     {"_kernridge_cpp_coordinates", (DL_FUNC) &_kernridge_cpp_coordinates, 1},

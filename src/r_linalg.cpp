@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "linalg/cholesky.h"
+#include "linalg/householder.h"
 #include "r_bridge.h"
 
 using namespace kernridge;
@@ -70,6 +71,14 @@ SEXP cpp_solve(SEXP packed, SEXP b, SEXP control) {
 SEXP cpp_inverse_diagonal(SEXP packed, int size, SEXP control) {
   Workers workers = start_workers(control);
   return to_r(view(inverse_diagonal(read_factor(packed, size), workers)));
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_triangulate(SEXP a, int leading, double tolerance, SEXP control) {
+  const Input<double> columns = read_matrix(a);
+  require(leading >= 0 && leading <= columns.cols, "sizes do not match");
+  Workers workers = start_workers(control);
+  return to_r(view(triangulate(columns, leading, tolerance, workers)));
 }
 
 // The first `count` of a shuffle of 1 to n that is the same on every machine and leaves R's

@@ -39,7 +39,7 @@ SEXP cpp_score(SEXP spec, double lambda, SEXP task, bool with_gradient, SEXP con
 }
 
 // The tridiagonal form of diag(scale) a diag(scale), away from the columns of `constraints`.
-// `a` is a symmetric matrix or a kernel.
+// `a` is a symmetric matrix or a kernel. `pulled` is a diag(scale)^-1 times the constraints.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_tridiagonalize(SEXP a, SEXP scale, SEXP constraints, SEXP control) {
   Workers workers = start_workers(control);
@@ -57,6 +57,8 @@ SEXP cpp_tridiagonalize(SEXP a, SEXP scale, SEXP constraints, SEXP control) {
   } else {
     work.assign(read_matrix(a, n, n), workers);
   }
+  const Matrix unscaled = as_eigen(basis).array().colwise() / scales;
+  const Matrix pulled = multiply_symmetric(work, 0, view(unscaled), workers);
   work.for_each_block(0, {0, flops(n, n)}, workers, [&](Index row, Index col, View<double> block) {
     for (Index j = 0; j < block.cols; ++j) {
       as_eigen(block).col(j).array() *= scales(col + j) * scales.segment(row, block.rows);
@@ -65,7 +67,7 @@ SEXP cpp_tridiagonalize(SEXP a, SEXP scale, SEXP constraints, SEXP control) {
   const Tridiagonal form = tridiagonalize(work, as_eigen(basis), writable(reflectors), workers);
   return Rcpp::List::create(Named("diagonal") = to_r(view(form.diagonal)),
                             Named("off_diagonal") = to_r(view(form.off_diagonal)),
-                            Named("reflectors") = reflectors);
+                            Named("reflectors") = reflectors, Named("pulled") = to_r(view(pulled)));
 }
 
 // [[Rcpp::export(rng = false)]]

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <limits>
 
+#include "linalg/householder.h"
 #include "linalg/small.h"
 
 namespace kernridge {
@@ -16,20 +17,6 @@ void set_zero(View<double> matrix, Workers& workers) {
   workers.run({runs.count(), streaming_flops(matrix.rows, matrix.cols)}, [&](Index run) {
     as_eigen(matrix.col_range(runs.start(run), runs.size(run))).setZero();
   });
-}
-
-// Turns x into the v for which (I - v v') x is a multiple of the first axis, and returns that.
-double make_reflector(View<double> column) {
-  auto x = as_eigen(column).col(0);
-  const double norm = x.norm();
-  if (norm < 1e-140) {
-    x.setZero();
-    return 0;
-  }
-  const double image = x(0) > 0 ? -norm : norm;
-  x(0) -= image;
-  x /= std::sqrt(-image * x(0));
-  return image;
 }
 
 // a -= V W' + W V' is pending. Columns alternate v, w in `pairs` and w, v in `swapped`.
@@ -69,16 +56,13 @@ struct PendingUpdate {
 
 constexpr Index kReflectorBlock = 2 * kBlockUnit;
 
-// A block of reflectors multiplies to I - V L^-T V', where L is V'V with a unit diagonal.
 void reflect_rows(View<double> rows, Input<double> reflectors, Index first, bool backward,
                   Workers& workers) {
   const Index height = reflectors.rows - first;
   const Input<double> v = reflectors.block(first, first, height, std::min(height, kReflectorBlock));
   Matrix turned(v.cols, v.rows);
   copy_transposed(v, view(turned));
-  Matrix coupling = Matrix::Zero(v.cols, v.cols);
-  multiply(view(coupling), view(turned), view(turned).transposed(), 1, Store::add_lower);
-  coupling.diagonal().setOnes();
+  const Matrix coupling = reflector_coupling(view(turned));
   const double cost = 4 * flops(rows.rows, v.rows, v.cols);
   const Partition strips = row_strips(rows.rows, workers.lanes({rows.rows, cost}));
   workers.run({strips.count(), cost}, [&](Index s) {
@@ -99,11 +83,7 @@ void rotate_few_rows(View<double> rows, Input<double> reflectors, bool backward)
   Matrix columns = as_eigen(rows).transpose();
   for (Index step = 0; step < n; ++step) {
     const Index k = backward ? n - 1 - step : step;
-    const auto v = as_eigen(reflectors).col(k).tail(n - k);
-    for (Index j = 0; j < rows.rows; ++j) {
-      auto x = columns.col(j).tail(n - k);
-      x -= v.dot(x) * v;
-    }
+    reflect_columns(reflectors.block(k, k, n - k, 1), view(columns).rows_from(k));
   }
   as_eigen(rows) = columns.transpose();
 }
@@ -124,9 +104,7 @@ Tridiagonal tridiagonalize(LowerMatrix<double>& a, Matrix constraints, View<doub
     if (k < p) {
       as_eigen(v) = constraints.block(k, k, n - k, 1);
       make_reflector(v);
-      const View<double> later = view(constraints).rows_from(k).cols_from(k + 1);
-      const Matrix shares = times(later.transposed(), v);
-      as_eigen(later) -= times(v, view(shares).transposed());
+      reflect_columns(v, view(constraints).rows_from(k).cols_from(k + 1));
     } else {
       const Matrix column = pending.current_column(a, k - 1);
       result.diagonal(k - 1 - p) = column(0);

@@ -1,12 +1,18 @@
 run <- list(threads = 2L)
 
 test_that("the blocked triangle is that of qr(), tall or wide, either side of a panel", {
-  for (size in list(c(1, 3), c(5, 1), c(70, 63), c(64, 64), c(65, 65), c(300, 130), c(70, 200))) {
+  for (size in list(c(1, 3), c(5, 1), c(70, 47), c(48, 48), c(49, 49), c(300, 130), c(70, 200))) {
     a <- regression_data(size[[1L]], size[[2L]])$x
     expect_close(abs(triangulate(a, run)), abs(qr.R(qr(a))))
   }
   a[, c(2L, 66L)] <- 0
   expect_close(crossprod(triangulate(a, run)), crossprod(a))
+})
+
+test_that("the triangle scales with columns whose squares would overflow or vanish", {
+  a <- regression_data(20L, 3L)$x
+  stretch <- function(x) x * by_column(2^c(-900, 0, 900), nrow(x))
+  expect_identical(triangulate(stretch(a), run), stretch(triangulate(a, run)))
 })
 
 test_that("many aliased features give the fit of lm(), and the coefficients of least norm", {

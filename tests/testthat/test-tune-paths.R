@@ -72,3 +72,19 @@ for (name in names(forms)) {
     })
   }
 }
+
+test_that("few folds and many both score candidates as refits do", {
+  candidates <- c(0.003, 0.1, 2)
+  k <- kernel_cases$matern32$values(data$x)
+  for (count in c(2L, max_refitted_folds + 0:1)) {
+    labels <- rep_len(seq_len(count), 36L)
+    fit <- kernridge(
+      data$x, data$y, kernel_cases$matern32$kernel, candidates,
+      weights = data$w, fixed = data$trend, scale = FALSE, folds = labels
+    )
+    expected <- sapply(candidates, function(lambda) {
+      direct_criterion("cv", k, data$y, lambda, h, data$w, labels)
+    })
+    expect_close(diff(fit$model$tuning$scores[, 1L]), diff(expected), "derived")
+  }
+})
