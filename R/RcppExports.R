@@ -101,6 +101,10 @@ cpp_coordinates <- function(points) {
     .Call(`_kernridge_cpp_coordinates`, points)
 }
 
+cpp_private_columns <- function(columns, encoded, places) {
+    .Call(`_kernridge_cpp_private_columns`, columns, encoded, places)
+}
+
 cpp_new_shifted <- function(spec, noise, basis, y, control) {
     .Call(`_kernridge_cpp_new_shifted`, spec, noise, basis, y, control)
 }

@@ -63,12 +63,26 @@ new_design <- function(parts, extras, row_names, na_action, intercept, ids) {
   parts <- kept$parts
   blueprint <- new_blueprint(parts, intercept, ids)
   model <- list(x = parts$x$values, fixed = parts$fixed$values, n = kept$n)
+  encoded <- encode_model(blueprint, model, kept$finite)
+  layout <- blueprint$parts$x$layout
+  if (!isTRUE(parts$x$reader$matrix)) {
+    copied <- if (length(layout$built) == 0L) layout$sources
+    model$x <- private_columns(model$x, encoded$x, copied)
+  }
+  if (!is.null(model$fixed)) model$fixed <- private_columns(model$fixed)
+  y <- encode_y(parts$y$values[[1L]], blueprint$parts$y$layout)
   c(
-    encode_model(blueprint, model, kept$finite),
-    list(y = encode_y(parts$y$values[[1L]], blueprint$parts$y$layout)),
-    kept[c("weights", "folds", "row_names", "rows", "na.action")],
+    encoded,
+    private_columns(list(y = y, weights = kept$weights)),
+    kept[c("folds", "row_names", "rows", "na.action")],
     list(model = model, blueprint = blueprint)
   )
+}
+
+# Copies that no later change to the user's data can reach. The columns of `encoded`, in order,
+# already hold those that are `copied`.
+private_columns <- function(columns, encoded = NULL, copied = NULL) {
+  cpp_private_columns(columns, encoded, match(seq_along(columns), copied))
 }
 
 new_blueprint <- function(parts, intercept, ids) {

@@ -9,6 +9,7 @@ new_state <- function(design, flat) {
   state <- new.env(parent = emptyenv())
   state$rows <- design[c("x", "fixed", "offset", "y", "weights", "folds")]
   state$columns <- design$blueprint
+  state$read <- FALSE
   if (any(vapply(flat$leaves, function(leaf) leaf$type == "precomputed", NA))) {
     check_precomputed(design, flat)
     state$table <- design$x
@@ -56,10 +57,12 @@ fit_state <- function(fit) {
       if (i > 1L) {
         the$cache <- c(state, the$cache[-i])
       }
+      state$read <- TRUE
       return(state)
     }
   }
   state <- rebuild_state(check_fit(fit))
+  state$read <- TRUE
   remember_state(fit, state)
   state
 }
@@ -100,7 +103,8 @@ refuse_stream <- function(...) abort_no_rows("This")
 
 remember_state <- function(fit, state) {
   state$key <- state_key(fit)
-  the$cache <- c(state, the$cache)
+  # A fit that was never read has nothing dear to rebuild, so a loop of fits holds only its last.
+  the$cache <- c(state, the$cache[vapply(the$cache, `[[`, NA, "read")])
   trim_cache()
 }
 

@@ -298,6 +298,18 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_private_columns
+SEXP cpp_private_columns(SEXP columns, SEXP encoded, Rcpp::IntegerVector places);
+RcppExport SEXP _kernridge_cpp_private_columns(SEXP columnsSEXP, SEXP encodedSEXP, SEXP placesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type columns(columnsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type encoded(encodedSEXP);
+    Rcpp::traits::input_parameter< Rcpp::IntegerVector >::type places(placesSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_private_columns(columns, encoded, places));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_new_shifted
 SEXP cpp_new_shifted(SEXP spec, SEXP noise, SEXP basis, SEXP y, SEXP control);
 RcppExport SEXP _kernridge_cpp_new_shifted(SEXP specSEXP, SEXP noiseSEXP, SEXP basisSEXP, SEXP ySEXP, SEXP controlSEXP) {
@@ -590,6 +602,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_kernridge_cpp_private_sample", (DL_FUNC) &_kernridge_cpp_private_sample, 2},
     {"_kernridge_cpp_numbered_names", (DL_FUNC) &_kernridge_cpp_numbered_names, 2},
     {"_kernridge_cpp_coordinates", (DL_FUNC) &_kernridge_cpp_coordinates, 1},
+    {"_kernridge_cpp_private_columns", (DL_FUNC) &_kernridge_cpp_private_columns, 3},
     {"_kernridge_cpp_new_shifted", (DL_FUNC) &_kernridge_cpp_new_shifted, 5},
     {"_kernridge_cpp_solve_shifted", (DL_FUNC) &_kernridge_cpp_solve_shifted, 5},
     {"_kernridge_cpp_release_shifted", (DL_FUNC) &_kernridge_cpp_release_shifted, 1},
@@ -614,8 +627,10 @@ static const R_CallMethodDef CallEntries[] = {
 };
 
 void register_numbered_names(DllInfo* dll);
+void register_matrix_column(DllInfo* dll);
 RcppExport void R_init_kernridge(DllInfo *dll) {
     R_registerRoutines(dll, NULL, CallEntries, NULL, NULL);
     R_useDynamicSymbols(dll, FALSE);
     register_numbered_names(dll);
+    register_matrix_column(dll);
 }

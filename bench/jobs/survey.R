@@ -3,7 +3,7 @@
 # `data` is a function of the size, which replaces %s in the name.
 survey <- function(name, sizes, data, our_side, peer) {
   peer$target <- 2
-  for (size in sizes) job(sprintf(name, count(size)), data(size), our_side, peer, budget = 0.15)
+  for (size in sizes) job(sprintf(name, count(size)), data(size), our_side, peer, budget = 0.5)
 }
 
 survey_kernel <- function(name, kernel, peer, data = synthetic) {
@@ -58,6 +58,18 @@ survey(
   )
 )
 
+survey(
+  "sparse linear, 100,000 columns, n = %s", c(500, 5000, 50000), sparse_counts,
+  ours(
+    kernridge(x, y, kernel_linear(), 10, scale = FALSE, control = control), predict(result, x_test),
+    setup = loadNamespace("Matrix")
+  ),
+  python(
+    "Ridge, same tolerance", "Ridge(10, tol=1e-10).fit(counts, y)",
+    "result.predict(from_entries(entries_test, columns))", "counts = from_entries(entries, columns)"
+  )
+)
+
 wide <- function(d) synthetic(500, d, n_test = 20)
 survey("wide by matrix, 500 x %s", c(500, 5000, 50000), wide, by_matrix, kernel_ridge())
 survey("wide by formula, 500 x %s", c(500, 5000, 50000), wide, textbook(), kernel_ridge())
@@ -82,6 +94,16 @@ survey(
     kernridge(x, y, kernel_linear(), penalty, control = control), predict(result, x_test)
   ),
   python("Ridge", "Ridge(penalty).fit(x, y)")
+)
+
+survey(
+  "quadratic, 20 columns, n = %s", c(2000, 20000, 200000), function(n) synthetic(n, 20),
+  ours(
+    kernridge(x, y, kernel_polynomial(2), penalty, control = control), predict(result, x_test)
+  ),
+  python(
+    "PolynomialFeatures + Ridge", "make_pipeline(PolynomialFeatures(2), Ridge(penalty)).fit(x, y)"
+  )
 )
 
 survey(

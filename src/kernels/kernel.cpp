@@ -102,18 +102,18 @@ void Kernel::fill(View<double> out, Workers& workers) const {
   });
 }
 
-std::optional<Metric::Factors> Kernel::linear_factors() const {
+double Kernel::product_flops() const {
   const Factor& first = terms.front().factors.front();
   const bool linear = first.profile.shape == simd::Shape::power && first.profile.exponent == 1;
-  if (terms.size() > 1 || terms.front().factors.size() > 1 || !linear) return {};
-  return first.metric->factors();
+  if (terms.size() > 1 || terms.front().factors.size() > 1 || !linear) return 0;
+  return first.metric->product_flops();
 }
 
 Matrix Kernel::times(Input<double> v, Workers& workers) const {
-  if (const auto sides = linear_factors()) {
-    const Matrix primal = sides->right.cross(v, workers);
-    Matrix result = sides->left.times(view(primal), workers);
-    result.rowwise() += terms.front().factors.front().profile.offset * as_eigen(v).colwise().sum();
+  if (product_flops() > 0) {
+    const Factor& only = terms.front().factors.front();
+    Matrix result = only.metric->times(v, workers);
+    result.rowwise() += only.profile.offset * as_eigen(v).colwise().sum();
     return terms.front().weight * result;
   }
   if (symmetric) return symmetric_times(*this, v, workers);

@@ -31,8 +31,8 @@ struct Kernel {
 
   Vector diagonal(Workers& workers) const;
   void fill(View<double> out, Workers& workers) const;
-  // The sides of a kernel that is linear in sparse points. It multiplies without any pairing.
-  std::optional<Metric::Factors> linear_factors() const;
+  // Not 0 for a kernel that is linear in sparse points; see Metric::product_flops().
+  double product_flops() const;
   // K v, without storing K.
   Matrix times(Input<double> v, Workers& workers) const;
 

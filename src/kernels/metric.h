@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <memory>
-#include <optional>
 
 #include "core/matrix.h"
 #include "core/workers.h"
@@ -19,11 +18,10 @@ class Metric {
   virtual double flops_per_pair() const = 0;
   virtual bool main_thread_only() const { return false; }
 
-  // The two sides, if the metric is the product of sparse points.
-  struct Factors {
-    SparsePoints left, right;
-  };
-  virtual std::optional<Factors> factors() const { return {}; }
+  // A product of sparse points multiplies a vector in this many flops, without any pairing. Other
+  // metrics give 0, and have no times().
+  virtual double product_flops() const { return 0; }
+  virtual Matrix times(Input<double>, Workers&) const { return {}; }
 
   // Metrics of dense coordinates can be differentiated in them; see simd::Primitives::pull_back.
   virtual Index coordinates() const { return 0; }

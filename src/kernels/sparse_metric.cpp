@@ -1,9 +1,9 @@
 #include <cmath>
 #include <mutex>
-#include <optional>
 
 #include "kernels/metric.h"
 #include "kernels/sparse_rows.h"
+#include "linalg/products.h"
 
 namespace kernridge {
 namespace {
@@ -37,6 +37,32 @@ class Side : public SparseRows {
 
   double alone(Index row) const { return alone_(row); }
 
+  // The products of these rows with each other, times v.
+  Vector gram_times(const Vector& v, const SparseColumns& x, Workers& workers) const {
+    const Partition runs{x.rows, 1 + (x.rows << 14) / (x.entries() + 1)};
+    const Job job{runs.count(), x.product_flops(1)};
+    const Matrix primal =
+        sum_over_tasks(job, x.cols, 1, workers, [&](Index run, View<double> sums) {
+          for (Index i = runs.start(run); i < runs.start(run) + runs.size(run); ++i) {
+            const double factor = v(i);
+            for (const Entry* entry = begin(i); entry != end(i); ++entry) {
+              sums.data[entry->column] += entry->value * factor;
+            }
+          }
+        });
+    Vector result = (alone_ * v.sum()).array() + alone_.dot(v);
+    workers.run(job, [&](Index run) {
+      for (Index i = runs.start(run); i < runs.start(run) + runs.size(run); ++i) {
+        double sum = 0;
+        for (const Entry* entry = begin(i); entry != end(i); ++entry) {
+          sum += entry->value * primal(entry->column);
+        }
+        result(i) += sum;
+      }
+    });
+    return result;
+  }
+
  private:
   Vector alone_;
 };
@@ -49,9 +75,23 @@ class SparseMetric final : public Metric {
         right_columns_(right == nullptr ? left : *right),
         symmetric_(right == nullptr) {}
 
-  std::optional<Factors> factors() const override {
-    if (pairing_ != Pairing::product) return {};
-    return Factors{columns_, right_columns_};
+  double product_flops() const override {
+    if (pairing_ != Pairing::product) return 0;
+    return columns_.x.product_flops(1) + right_columns_.x.product_flops(1);
+  }
+
+  Matrix times(Input<double> v, Workers& workers) const override {
+    if (!symmetric_ || v.cols > kFewColumns) {
+      const Matrix primal = right_columns_.cross(v, workers);
+      return columns_.times(view(primal), workers);
+    }
+    // A solver asks for many such products, and rows have more even lengths than columns.
+    arrange_rows();
+    Matrix result(v.rows, v.cols);
+    for (Index j = 0; j < v.cols; ++j) {
+      result.col(j) = left_->gram_times(as_eigen(v).col(j), columns_.x, workers);
+    }
+    return result;
   }
 
   void block(Rows left, Rows right, View<double> out) const override {
@@ -69,7 +109,7 @@ class SparseMetric final : public Metric {
   double flops_per_pair() const override { return 200; }
 
  private:
-  // On first use, because products with the factors never need them.
+  // On first use, because predictions by products never need them.
   void arrange_rows() const {
     const std::lock_guard<std::mutex> lock(arranging_);
     if (!left_) left_ = std::make_shared<Side>(pairing_, columns_);

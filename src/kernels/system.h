@@ -45,8 +45,7 @@ class KernelSystem {
 
   // The time of times(), in the flops that a large product would get through meanwhile.
   double product_cost(Index columns) const {
-    const auto sides = kernel_.linear_factors();
-    if (sides && !stored_) return 2 * sides->left.x.product_flops(columns);
+    if (kernel_.product_flops() > 0 && !stored_) return flops(kernel_.product_flops(), columns);
     const double pairs = kernel_.distinct_pairs(), arithmetic = flops(4, columns);
     return stored_ ? pairs * (kFlopsPerStoredPair + arithmetic)
                    : kernel_.job(1, pairs, arithmetic).flops;

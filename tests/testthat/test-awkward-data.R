@@ -130,3 +130,16 @@ test_that("a huge lambda leaves the mean and its standard error", {
     expect_close(c(actual$fit, actual$se.fit), c(mean(data$y), sd(data$y) / sqrt(40)))
   }
 })
+
+test_that("a fit does not change when data.table later changes its data in place", {
+  skip_without("data.table")
+  original <- transform(quakes, w = as.double(stations), zone = factor(long > 175))
+  for (formula in c(mag ~ lat + depth, mag ~ lat + zone + log(w))) {
+    data <- data.table::copy(original)
+    fit <- kernridge(formula, data, kernel_rbf(1), 0.1, weights = w, fixed = ~long)
+    saved <- serialize(fit, NULL)
+    for (column in names(data)) data.table::set(data, 1:500, column, data[[column]][[1000L]])
+    expect_identical(serialize(fit, NULL), saved)
+    expect_identical(model.frame(fit)$lat, original$lat)
+  }
+})
