@@ -7,7 +7,7 @@
 #   paired   what a gradient is multiplied by to give a slope: theta, with K a in place of a dual a
 #   values   the latent values on the task's rows, without the offset
 
-max_newton_steps <- 200L
+max_newton_steps <- 500L
 # A longer conjugate gradient run is better spent after the curvature has been updated.
 max_steps_per_direction <- 100L
 
@@ -54,37 +54,53 @@ zero_point <- function(space, task) {
   list(theta = theta, paired = theta, values = matrix(0, task$n, ncol(theta)))
 }
 
-# Returns the `point` of least penalised loss, that `value`, and the `convergence`. The last step is
-# the one that promised to gain less than `tolerance` times the value.
+# Returns the `point` of least penalised loss, that `value`, and the `convergence`. From afar, a
+# small lambda allows only very short steps, so larger ones lead the way while they still matter.
 minimise_loss <- function(space, task, lambda, run, start = NULL, tolerance = run$tolerance) {
-  point <- start %||% zero_point(space, task)
+  solution <- list(point = start %||% zero_point(space, task), value = Inf)
+  solution$convergence <- list(steps = 0L, iterations = 0L)
+  larger <- if (is.null(start)) typical_lambda(space, run) / 4^(0:21)
+  for (stage in larger[larger > 3 * lambda]) {
+    before <- solution$value
+    solution <- descend(space, task, stage, solution, 0.1, run)
+    if (solution$value > 0.99 * before) break
+  }
+  descend(space, task, lambda, solution, tolerance, run)
+}
+
+# Goes on from a `solution` until a step promises to gain less than `tolerance` times the value.
+descend <- function(space, task, lambda, solution, tolerance, run) {
+  point <- solution$point
   value <- penalised_loss(space, task, point, lambda)
-  iterations <- 0L
+  steps <- solution$convergence$steps
+  iterations <- solution$convergence$iterations
   gain <- 1
-  for (step in seq_len(max_newton_steps)) {
+  counted <- task$weights > 0
+  perfect <- (lambda == 0) * 1e-6 * min(task$weights[counted]) # every row's class is all but sure
+  while (steps < max_newton_steps && iterations < run$max_iterations) {
     if (!is.null(run$report)) {
-      run$report("Classifying", max(0, min(1, log(gain) / log(tolerance))))
+      run$report("Classifying", max(0, min(1, log(gain) / log(run$tolerance))))
     }
     accuracy <- min(0.1, max(1e-3, gain^0.25))
     most <- min(max_steps_per_direction, run$max_iterations - iterations)
     newton <- newton_direction(space, task, point, lambda, accuracy, most, run)
+    steps <- steps + 1L
     iterations <- iterations + newton$iterations
     gain <- max(0, newton$decrement) / (abs(value) + 0.1 * mean(task$weights))
     moved <- backtrack(space, task, point, value, newton, lambda)
     point <- moved$point
     value <- moved$value
-    if (gain <= tolerance && newton$solved) {
+    if ((gain <= tolerance && newton$solved) || value < perfect) {
       # Where the loss has no minimum, steps stay long although they gain nothing.
-      separated <- max(abs(newton$direction$values[task$weights > 0, ])) > 0.5
-      convergence <- list(steps = step, iterations = iterations, separated = separated)
+      separated <- value < perfect || max(abs(newton$direction$values[counted, ])) > 0.5
+      convergence <- list(steps = steps, iterations = iterations, separated = separated)
       return(list(point = point, value = value, convergence = convergence))
     }
-    if (iterations >= run$max_iterations) break
   }
   abort(
     class = "kernridge_error_convergence",
     c(
-      "The classifier had not converged after {step} Newton step{?s}, with {iterations} conjugate
+      "The classifier had not converged after {steps} Newton step{?s}, with {iterations} conjugate
        gradient step{?s} in all.",
       i = "Raise {.arg max_iterations}, {.arg memory} or {.arg lambda}."
     )

@@ -29,16 +29,19 @@ set_pivots <- function(space, rank, run, values = NULL) {
   space$hessian <- NULL
 }
 
-# The Hessian is renewed once the steps taken with the old one have cost as much as a new one. In
-# dual form, slow progress with a new one asks for more pivots.
+# The Hessian is renewed once the steps taken with the old one have cost as much as a new one, or
+# when they crawl. Slow progress with a new one asks for more pivots, or the terms between classes.
 update_preconditioner <- function(space, values, curvature, lambda, run) {
+  crawling <- any(space$iterations >= max_steps_per_direction / 2)
   if (wants_pivots(space, run)) {
     set_pivots(space, 2L * space$features$count, run, values)
+  } else if (crawling && length(space$iterations) == 1L && is.null(run$memory)) {
+    space$most_coupled <- max_coupled_size
   }
   width <- space$features$count + ncol(space$task$basis)
   rows <- min(nrow(curvature), max(10 * width, 2e8 / width^2))
   spent <- sum(space$iterations + 1) * (space$step_cost + 2e7)
-  if (is.null(space$hessian) || spent >= hessian_cost(space, rows, width)) {
+  if (is.null(space$hessian) || crawling || spent >= hessian_cost(space, rows, width)) {
     space$hessian <- new_hessian(space, thin_curvature(curvature, rows), lambda, run)
     space$iterations <- NULL
   }

@@ -68,3 +68,24 @@ test_that("features that are not stored give the same fit", {
   }
   expect_near(fitted(fit(memory = 4e4)), fitted(fit()))
 })
+
+test_that("classes in a row converge under a flexible kernel and a small lambda", {
+  withr::local_seed(1)
+  x <- matrix(rnorm(900L), ncol = 3L)
+  y <- cut(rank(x[, 1L] + rnorm(300L, sd = 0.1)), 16L)
+  fit <- kernridge(x, y, kernel_polynomial(4), 1e-5, scale = FALSE)
+  slopes <- crossprod(feature_matrix(kernel_polynomial(4), x), diag(16)[y, ] - fitted(fit))
+  expect_near(slopes, 1e-5 * coef(fit, "primal")[-1L, ], 1e-4)
+})
+
+test_that("steps that crawl regain the terms between classes, and end with a warning", {
+  skip_if_not_installed("mlbench")
+  data("LetterRecognition", package = "mlbench", envir = environment())
+  rows <- LetterRecognition[1:1500, ]
+  x <- as.matrix(rows[-1L])
+  expect_warning(
+    fit <- kernridge(cbind(x, x^2), rows$lettr, kernel_linear(), 0),
+    class = "kernridge_warning_separation"
+  )
+  expect_identical(unname(predict(fit)), rows$lettr)
+})
