@@ -11,9 +11,15 @@ peer_scores <- function(task, data, test) {
   c(unlist(call_engine("python", "accuracy.mean_rmse", arrays)), scores[, "rmse"])
 }
 
+# Enough splits for 300 test rows, from 3 to 15. With fewer, a small set's score is mostly noise,
+# and the best of seven peers is the luckiest.
+split_count <- function(task, n) {
+  if (task == "regression") min(15, max(3, ceiling(1500 / n))) else 3
+}
+
 scored_set <- function(task, name, definition) {
   data <- eval(definition, globalenv())
-  set <- list(data = data, test = test_splits(nrow(data)))
+  set <- list(data = data, test = test_splits(nrow(data), split_count(task, nrow(data))))
   file <- file.path(Sys.getenv("KERNRIDGE_CACHE"), task, paste0(name, ".rds"))
   if (!file.exists(file) || !identical(readRDS(file)[names(set)], set)) {
     message("Running the peers on ", name)

@@ -61,7 +61,7 @@ score_models <- function(task, models, data, test) {
   rows <- lapply(accuracy_models[[task]][models], function(model) {
     rowMeans(sapply(splits, function(split) {
       set.seed(1)
-      seconds <- system.time(predicted <- eval(model, split))[["elapsed"]]
+      seconds <- system.time(predicted <- eval(model, split), gcFirst = FALSE)[["elapsed"]]
       c(score(predicted, split$y_test), seconds = seconds)
     }))
   })
