@@ -48,7 +48,7 @@ warp_shape <- function(sorted, reach, even) {
   after <- pmin(seq_along(distinct) + 1L, length(distinct))
   span <- knots[[count]] - knots[[1L]]
   slopes <- sqrt((ranks[after] - ranks[before]) / ((distinct[after] - distinct[before]) / span))
-  list(knots = knots, slopes = slopes[match(knots, distinct)], tail = span / 4)
+  list(knots = knots, slopes = slopes[match(knots, distinct)], tail = span)
 }
 
 # The leaf's coordinates before length scales, for its columns `x`; and their derivatives.

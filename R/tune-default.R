@@ -5,6 +5,7 @@ max_default_rows <- 2500L
 max_default_ard <- 300L
 max_smooth_ard <- 20L
 max_warped_columns <- 800L
+loose_spread <- 1.25
 
 choose_kernel <- function(columns, space, problem, choice, run) {
   problem <- merge_copies(problem) %||% problem
@@ -15,16 +16,19 @@ choose_kernel <- function(columns, space, problem, choice, run) {
     lapply(plans, screen_candidate, problem, choice, sizes[[1L]], run)
   }
   codings <- lapply(default_spans(columns, space, problem$x), screen)
-  results <- codings[[which.min(vapply(codings, function(both) min(slot_field(both, "value")), 0))]]
+  lowest <- vapply(codings, function(both) min(vapply(both, charged_value, 0)), 0)
+  results <- codings[[which.min(lowest)]]
   evaluations <- sum(unlist(lapply(codings, slot_field, "evaluations")))
-  smooth_lead <- results$rough$value - results$smooth$value + occam_penalty(results)
+  smooth_lead <- charged_value(results$rough) - charged_value(results$smooth)
   # The rough candidate is the more flexible, and gains more from the rows still to come.
-  best <- if (smooth_lead > if (length(sizes) > 1L) 8 else 3) results$smooth else results$rough
+  best <- if (smooth_lead > if (length(sizes) > 1L) 8 else 6) results$smooth else results$rough
   if (best$evaluations > 0) {
     best$evaluations <- evaluations
     best <- try_even_warp(best, problem, choice, sizes[[1L]], run)
+    # Each of many length scales has a little left to gain, which no prediction shows.
+    haste <- max(1, length(slot_field(best$slots, "start")) / 40)
     for (size in sizes[-1L]) {
-      best <- continue_candidate(best, problem, choice, size, run)
+      best <- continue_candidate(best, problem, choice, size, run, haste)
     }
   }
   tuned <- finish_search(best, best$evaluations, rows, choice)
@@ -32,15 +36,8 @@ choose_kernel <- function(columns, space, problem, choice, run) {
   tuned
 }
 
-# Length scales for each predictor flatter a score beside a shared one. The squares of their moves,
-# in prior standard deviations and up to 1, count how many the data determined. Each costs 1.
-occam_penalty <- function(results) {
-  if (results$smooth$plan$leaves[[1L]]$ard) {
-    return(0)
-  }
-  each_predictor <- Filter(function(slot) length(slot$start) > 1L, results$rough$slots)
-  sum(pmin(1, unlist(lapply(each_predictor, prior_deviations))^2))
-}
+# A candidate's `charge` is how much its freedom flatters its criterion.
+charged_value <- function(result) result$value + (result$charge %||% 0)
 
 # Standard deviations blow up rare words and markers, and a shared length scale can't undo that.
 # Such columns are also tried divided by their ranges.
@@ -103,7 +100,7 @@ screen_candidate <- function(plan, problem, choice, rows, run) {
     slot
   })
   if (anyNA(plan$weights)) {
-    share <- list(which = 2L, mimicry = 1, prior = list(mean = -1, sd = 3))
+    share <- list(which = 2L, mimicry = 0.5, prior = list(mean = -2, sd = 1.5))
     slots <- c(slots, list(c(new_slot(0L, "weights", 0.1, 1e9, 1e4), share)))
   }
   trial <- new_trial(plan, problem, rows, choice$select, run)
@@ -120,19 +117,36 @@ screen_candidate <- function(plan, problem, choice, rows, run) {
     1L,
     valleys = 3L - length(plan$leaves)
   )
-  # With few rows for each predictor, the length scales keep closer together.
-  spread <- min(1.25, max(0.5, nrow(problem$x) / (16 * length(plan$inputs[[1L]]$predictors))))
-  result$slots <- lapply(spread_lengthscales(result$slots, plan), function(slot) {
-    if (length(slot$start) > 1L) {
-      slot$prior <- list(mean = if (slot$leaf == 2L) slot$start, sd = spread)
-      slot$lower <- pmin(slot$lower, slot$start - 6)
-    }
-    slot
-  })
-  if (plan$leaves[[1L]]$ard) continue_candidate(result, problem, choice, rows, run) else result
+  if (plan$leaves[[1L]]$ard) free_lengthscales(result, problem, choice, rows, run) else result
 }
 
-# The Matern part takes the Laplace part's warp too, if the criterion prefers that.
+# With few rows for each predictor, the length scales keep close together. The loose prior takes
+# over only if it gains more than noise would give it, as when most predictors are irrelevant.
+free_lengthscales <- function(shared, problem, choice, rows, run) {
+  predictors <- length(shared$plan$inputs[[1L]]$predictors)
+  shared$slots <- spread_lengthscales(shared$slots, shared$plan)
+  fit_with <- function(result, spread) {
+    for (s in which(slot_field(shared$slots, "name") == "lengthscale")) {
+      slot <- shared$slots[[s]]
+      result$slots[[s]]$prior <- list(mean = if (slot$leaf == 2L) slot$start, sd = spread)
+      result$slots[[s]]$lower <- pmin(slot$lower, slot$start - 6)
+    }
+    result <- continue_candidate(result, problem, choice, rows, run)
+    # The rows still to come will repay a share of the charge.
+    result$charge <- 1.2 * spread * predictors * rows / nrow(problem$x)
+    result
+  }
+  rows_each <- nrow(problem$x) / predictors
+  if (rows_each >= 30) {
+    return(fit_with(shared, loose_spread))
+  }
+  tight <- fit_with(shared, max(0.1, rows_each / 50))
+  loose <- fit_with(tight, loose_spread)
+  tight$evaluations <- loose$evaluations
+  if (charged_value(loose) < charged_value(tight)) loose else tight
+}
+
+# The Matern part takes the Laplace part's warp too, unless the criterion objects.
 try_even_warp <- function(result, problem, choice, rows, run) {
   leaves <- result$plan$leaves
   if (length(leaves) == 1L || is.null(leaves[[2L]]$warp)) {
@@ -142,14 +156,15 @@ try_even_warp <- function(result, problem, choice, rows, run) {
   evened$plan$leaves[[1L]]$warp <- leaves[[2L]]$warp
   evened <- continue_candidate(evened, problem, choice, rows, run)
   result$evaluations <- evened$evaluations
-  if (evened$value < result$value - 1) evened else result
+  if (evened$value < result$value + 1) evened else result
 }
 
 # Predictions settle long before the criterion does, so the tolerance grows with the rows.
-continue_candidate <- function(result, problem, choice, rows, run) {
+continue_candidate <- function(result, problem, choice, rows, run, haste = 1) {
   coordinates <- needs_coordinates(result$slots, result$plan)
   trial <- new_trial(result$plan, problem, rows, choice$select, run, coordinates)
-  continued <- minimise(result$plan, result$slots, trial, run, 1e-4 * max(rows, 200), steps = 60L)
+  tolerance <- 1e-4 * max(rows, 200) * haste
+  continued <- minimise(result$plan, result$slots, trial, run, tolerance, steps = 60L)
   continued$evaluations <- continued$evaluations + result$evaluations
   continued
 }

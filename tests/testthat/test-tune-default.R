@@ -26,6 +26,32 @@ test_that("steps along the axes get the rough kernel, which beats a tuned Gaussi
   expect_lt(rmse(fit, steps(2)), 0.7 * rmse(kernridge(y ~ ., steps(1), kernel_rbf()), steps(2)))
 })
 
+test_that("few rows keep the length scales together, unless most predictors are irrelevant", {
+  withr::local_seed(1)
+  x <- matrix(runif(360 * 12), 360)
+  spread <- function(fit) sd(log((fit$kernel$parts[[1L]] %||% fit$kernel)$lengthscale))
+  dense <- data.frame(x, y = rowSums(x) + rnorm(360, sd = 0.6))
+  expect_lt(spread(kernridge(y ~ ., dense[1:60, ])), 0.1)
+
+  sparse <- data.frame(x, y = sin(6 * x[, 1]) + rnorm(360, sd = 0.1))
+  fit <- kernridge(y ~ ., sparse[1:60, ])
+  expect_gt(spread(fit), 0.5)
+  expect_lt(rmse(fit, sparse[-(1:60), ]), 0.2)
+})
+
+test_that("the Matern part evens out a skewed predictor only where that suits the response", {
+  withr::local_seed(1)
+  x <- matrix(rlnorm(300, sdlog = 1.5), 150)
+  noise <- rnorm(150, sd = 0.2)
+  is_even <- function(y) {
+    parts <- kernridge(x, y + noise)$kernel$parts
+    expect_length(parts, 2L)
+    identical(parts[[1L]]$warp, parts[[2L]]$warp)
+  }
+  expect_true(is_even(log(x[, 1]) + (x[, 2] > 1)))
+  expect_false(is_even(x[, 1] + (x[, 2] > 1)))
+})
+
 test_that("the default is repeatable, and the same in other units and for sparse input", {
   data <- friedman(120)
   fit <- kernridge(y ~ ., data)
