@@ -1,5 +1,5 @@
 # The data sets of the accuracy suites: data_set(rows, response, columns to leave out).
-# The method was developed on the first half. The second was chosen after it was settled.
+# The method was developed on the first group. The second was chosen after it was settled.
 
 regression_sets <- list(
   development = alist(
@@ -32,9 +32,7 @@ regression_sets <- list(
     texas = data_set(
       shipped("ggplot2", "txhousing"), log(median), c("volume", "date"),
       max_rows = 1500
-    )
-  ),
-  held_out = alist(
+    ),
     cars93 = data_set(shipped("MASS", "Cars93")[c(3, 5, 7:25)], log(Price)),
     birth_weight = data_set(shipped("MASS", "birthwt"), bwt, "low"),
     urine = data_set(shipped("MASS", "GAGurine"), log(GAG)),
@@ -59,6 +57,31 @@ regression_sets <- list(
     glass_index = data_set(shipped("MASS", "fgl"), RI),
     churn = data_set(shipped("modeldata", "wa_churn"), monthly_charges, max_rows = 1000),
     oils = data_set(shipped("modeldata", "oils"), palmitic)
+  ),
+  held_out = alist(
+    prestige = data_set(shipped("carData", "Prestige"), prestige, "census"),
+    salaries = data_set(shipped("carData", "Salaries"), log(salary)),
+    infant_deaths = data_set(shipped("carData", "UN"), log(infantMortality)),
+    highway = data_set(shipped("carData", "Highway1"), log(rate)),
+    wages = data_set(shipped("AER", "CPS1985"), log(wage)),
+    reading = data_set(shipped("AER", "CASchools")[-(1:3)], read, "math"),
+    house_prices = data_set(shipped("AER", "HousePrices"), log(price)),
+    teaching = data_set(shipped("AER", "TeachingRatings"), eval, "prof"),
+    journals = data_set(shipped("AER", "Journals"), log(subs), c("title", "publisher")),
+    guns = data_set(shipped("AER", "Guns"), log(violent), c("murder", "robbery")),
+    college = data_set(shipped("AER", "CollegeDistance"), score, max_rows = 1200),
+    gasoline = data_set(
+      shipped("pls", "gasoline", data.frame(octane = gasoline$octane, unclass(gasoline$NIR))),
+      octane
+    ),
+    meuse = data_set(shipped("sp", "meuse"), log(zinc), c("cadmium", "copper", "lead", "landuse")),
+    school_index = data_set(shipped("survey", "api", apistrat[c(2, 12, 20:21, 23, 27:37)]), api00),
+    baseball = data_set(shipped("vcd", "Baseball")[-(1:2)], log(sal87), c("team86", "team87")),
+    toxicity = data_set(shipped("robustbase", "toxicity"), toxicity),
+    emissions = data_set(shipped("robustbase", "NOxEmissions"), LNOx, "julday", max_rows = 1500),
+    air = data_set(shipped("datasets", "airquality"), Ozone),
+    fertility = data_set(shipped("datasets", "swiss"), Fertility),
+    aptitude = data_set(shipped("psych", "sat.act"), SATQ)
   )
 )
 

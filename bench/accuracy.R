@@ -1,14 +1,14 @@
-# The default call against the peers on real data, a table for each half of the sets.
+# The default call against the peers on real data, a table for each group of the sets.
 
 report_accuracy <- function(task) {
-  halves <- list(regression = regression_sets, classification = classification_sets)[[task]]
+  groups <- list(regression = regression_sets, classification = classification_sets)[[task]]
   report <- match.fun(paste0("report_", task))
-  for (half in names(halves)) {
-    definitions <- halves[[half]][is_selected(names(halves[[half]]))]
+  for (group in names(groups)) {
+    definitions <- groups[[group]][is_selected(names(groups[[group]]))]
     sets <- Map(scored_set, task, names(definitions), definitions)
     sets <- Map(add_our_scores, task, names(definitions), sets)
     names(sets) <- names(definitions)
-    if (length(sets) > 0) report(paste0(task, ", ", sub("_", "-", half), " sets"), sets)
+    if (length(sets) > 0) report(paste0(task, ", ", sub("_", "-", group), " sets"), sets)
   }
 }
 
