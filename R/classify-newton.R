@@ -78,9 +78,7 @@ descend <- function(space, task, lambda, solution, tolerance, run) {
   counted <- task$weights > 0
   perfect <- (lambda == 0) * 1e-6 * min(task$weights[counted]) # every row's class is all but sure
   while (steps < max_newton_steps && iterations < run$max_iterations) {
-    if (!is.null(run$report)) {
-      run$report("Classifying", max(0, min(1, log(gain) / log(run$tolerance))))
-    }
+    report_gain(gain, run)
     accuracy <- min(0.1, max(1e-3, gain^0.25))
     most <- min(max_steps_per_direction, run$max_iterations - iterations)
     newton <- newton_direction(space, task, point, lambda, accuracy, most, run)
@@ -90,7 +88,7 @@ descend <- function(space, task, lambda, solution, tolerance, run) {
     moved <- backtrack(space, task, point, value, newton, lambda)
     point <- moved$point
     value <- moved$value
-    if ((gain <= tolerance && newton$solved) || value < perfect) {
+    if (any(gain <= tolerance & newton$solved, value < perfect)) {
       # Where the loss has no minimum, steps stay long although they gain nothing.
       separated <- value < perfect || max(abs(newton$direction$values[counted, ])) > 0.5
       convergence <- list(steps = steps, iterations = iterations, separated = separated)
@@ -105,6 +103,12 @@ descend <- function(space, task, lambda, solution, tolerance, run) {
       i = "Raise {.arg max_iterations}, {.arg memory} or {.arg lambda}."
     )
   )
+}
+
+report_gain <- function(gain, run) {
+  if (!is.null(run$report)) {
+    run$report("Classifying", max(0, min(1, log(gain) / log(run$tolerance))))
+  }
 }
 
 # Halves the step until it gains a share of what it promised, give or take rounding.

@@ -1,6 +1,6 @@
 # Mean slopes under one smooth kernel of distance, whose derivative in the squared distance is a
-# kernel of the same family. Three passes over such kernels serve all columns, where differences take
-# two for each. See docs/math/effects.md.
+# kernel of the same family. Three passes over such kernels serve all columns, where differences
+# take two for each. See docs/math/effects.md.
 
 is_radial <- function(fit, state) {
   leaf <- state$plan$leaves[[1L]]

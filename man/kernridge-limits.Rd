@@ -28,8 +28,9 @@ factor takes a number for each row and level.
 
 \section{Where the method changes}{
 With the kernel and \code{lambda} given, \code{solver = "auto"} is exact up to 50,000 rows, and at any size
-in primal form. \code{solver = "iterative"} is exact at any size. Beyond 20,000 rows, the standard
-errors and leverage of a dual or iterative fit come from a low-rank model, and a message says so.
+in primal form or for a linear or cosine kernel on sparse columns. \code{solver = "iterative"} is
+exact at any size. Beyond 20,000 rows, the standard errors and leverage of a fit that has no
+primal form come from a low-rank model, and a message says so.
 
 Nystrom leaves out a centre when the others explain all but 1e-12 of its kernel value. With every
 row as a centre and a very smooth kernel, predictions outside the data can then differ from the

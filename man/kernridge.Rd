@@ -118,7 +118,8 @@ intercept. Sparse input gives the same fit as dense, and stays sparse.
 \item \code{"iterative"} reaches the same answer by preconditioned conjugate gradients, and recomputes
 the kernel if it does not fit in memory.
 \item \code{"nystrom"} approximates the kernel through a few thousand centres, in time linear in the rows.
-\item \code{"auto"} takes the cheapest exact solver up to 50,000 rows, and Nystrom beyond. A fit of over
+\item \code{"auto"} takes the cheapest exact solver up to 50,000 rows, and Nystrom beyond, unless the
+primal solver applies or the kernel is linear or cosine on sparse columns. A fit of over
 20,000 rows that tunes itself keeps its Nystrom model where that misses little.
 }
 

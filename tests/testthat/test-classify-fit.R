@@ -175,3 +175,9 @@ test_that("one class, and a fit that has not converged, are errors", {
     class = "kernridge_error_convergence"
   )
 })
+
+test_that("a progress bar changes nothing", {
+  data <- class_data(40)
+  fit <- function(...) gaussian_classifier(data, 0.1, control = kernridge_control(...))
+  expect_identical(fitted(fit(progress = TRUE)), fitted(fit(progress = FALSE)))
+})
