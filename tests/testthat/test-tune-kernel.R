@@ -104,3 +104,37 @@ test_that("a period and an irrelevant predictor are found", {
   scales <- kernridge(x, y, kernel_rbf(ard = TRUE))$kernel$lengthscale
   expect_gt(scales[["other"]], 10 * scales[["time"]])
 })
+
+test_that("an unknown smoothness or degree is the one with the highest likelihood", {
+  for (make in list(function(nu) kernel_matern(nu = nu), function(d) kernel_polynomial(d, NULL))) {
+    fit <- kernridge(data$x, data$y, make(NULL))
+    values <- if (fit$kernel$type == "matern") c(0.5, 1.5, 2.5) else 1:4
+    each <- vapply(values, function(value) c(logLik(kernridge(data$x, data$y, make(value)))), 0)
+    expect_equal(fit$kernel$nu %||% fit$kernel$degree, values[[which.max(each)]])
+  }
+  plain <- kernridge(data$x, data$y, kernel_matern(2, nu = NULL), 0.1)
+  each <- lapply(c(0.5, 1.5, 2.5), function(nu) kernel_matern(2, nu))
+  scores <- vapply(each, function(kernel) c(logLik(kernridge(data$x, data$y, kernel, 0.1))), 0)
+  expect_identical(plain$kernel$nu, each[[which.max(scores)]]$nu)
+})
+
+test_that("a length scale is tuned for the lambdas that were given", {
+  for (lambda in list(5, c(5, 10))) {
+    fit <- kernridge(data$x, data$y, kernel_rbf(), lambda)
+    expect_identical(fit$lambda, 5)
+    at <- function(scale) logLik(kernridge(data$x, data$y, kernel_rbf(exp(scale)), 5))
+    best <- optimize(at, c(-1, 3), maximum = TRUE)$maximum
+    expect_equal(fit$kernel$lengthscale, exp(best), tolerance = 0.01)
+  }
+})
+
+test_that("a small memory budget tunes on fewer rows", {
+  many <- regression_data(300L)
+  fit <- kernridge(many$x, many$y, kernel_rbf(), control = kernridge_control(memory = 32 * 250^2))
+  expect_equal(fit$model$search$rows, 250)
+})
+
+test_that("a constant column has a period that changes nothing", {
+  fit <- kernridge(rep(3, 70L), data$y, kernel_periodic(NULL))
+  expect_close(predict(fit, 3), mean(data$y))
+})

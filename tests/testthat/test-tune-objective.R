@@ -97,3 +97,17 @@ test_that("gradients hold with duplicate rows, tabulated wide input and on each 
     expect_gradient(objective(kernel_matern(), "reml", y ~ ., wide), label)
   })
 })
+
+test_that("where the criterion has no value, the search is led back to its best point", {
+  best <- list(theta = c(1, 2), value = 7)
+  wall <- wall_around(best, c(2, 0))
+  expect_gt(wall$value, best$value)
+  differences <- apply(diag(1e-5, 2L), 2L, function(step) {
+    (wall_around(best, c(2, 0) + step)$value - wall_around(best, c(2, 0) - step)$value) / 2e-5
+  })
+  expect_close(wall$gradient, differences, "gradient")
+
+  line <- seq(0, 1, length.out = 40L)
+  fit <- kernridge(line, sin(3 * line), kernel_rbf(), lambda = 0)
+  expect_equal(unname(predict(fit, 0.51)), sin(1.53), tolerance = 1e-3)
+})
