@@ -29,10 +29,6 @@ column_moments <- function(x, control = NULL) {
     .Call(`_kernridge_column_moments`, x, control)
 }
 
-cpp_inverse <- function(packed, size, control) {
-    .Call(`_kernridge_cpp_inverse`, packed, size, control)
-}
-
 cpp_kernel_matrix <- function(spec, control) {
     .Call(`_kernridge_cpp_kernel_matrix`, spec, control)
 }
@@ -79,6 +75,10 @@ cpp_solve_rows <- function(packed, rows, backward, control) {
 
 cpp_solve <- function(packed, b, control) {
     .Call(`_kernridge_cpp_solve`, packed, b, control)
+}
+
+cpp_inverse <- function(packed, size, control) {
+    .Call(`_kernridge_cpp_inverse`, packed, size, control)
 }
 
 cpp_inverse_diagonal <- function(packed, size, control) {

@@ -108,7 +108,9 @@ finish_classifier <- function(plan, task, route, lambda, given, run) {
   if (!identical(space$task$n, task$n)) {
     route$start <- NULL
     space <- if (is.null(route$features)) {
-      dual_space(plan, task, route$solver, starting_rank(task), if (given) lambda, run)
+      # Sparse products cost less than applying more pivots would.
+      rank <- if (is_sparse_linear(plan, task$x)) 48L else starting_rank(task)
+      dual_space(plan, task, route$solver, rank, if (given) lambda, run)
     } else {
       feature_space(plan, task, route$features, run)
     }

@@ -18,9 +18,7 @@ set_pivots <- function(space, rank, run, values = NULL) {
   if (!is.null(values)) {
     importance <- row_importance(importance * task_probabilities(task, values))
   }
-  numbered <- `rownames<-`(task$x, seq_len(task$n)) # to tell which rows the centres are
-  features <- nystrom_features(space$plan, numbered, importance, rank, 0, run)
-  features$pivots <- as.integer(rownames(features$centers))
+  features <- nystrom_features(space$plan, task$x, importance, rank, 0, run)
   space$features <- features
   own <- feature_rows(features, space$plan, task$x, run)
   space$all_design <- cbind(own, task$basis)

@@ -34,13 +34,18 @@ dual_space <- function(plan, task, solver, rank, lambda, run, values = NULL) {
     check_dual_memory(bytes, n, run)
   }
   spec <- own_spec(plan, task$x)
-  storing <- solver == "dual" || can_store(bytes, run)
+  by_products <- is_sparse_linear(plan, task$x)
+  storing <- solver == "dual" || (!by_products && can_store(bytes, run))
   if (solver == "auto") {
     solver <- if (storing) "dual" else "iterative"
   }
   delayedAssign("stored", cpp_kernel_matrix(spec, run))
   space <- new_latent_space("dual", solver, n, plan, task)
-  space$step_cost <- (8 + ncol(task$y)) * as.double(n)^2
+  space$step_cost <- if (by_products) {
+    product_cost(task) * ncol(task$y) / 2
+  } else {
+    (8 + ncol(task$y)) * as.double(n)^2
+  }
   space$diagonal <- drop(cpp_kernel_diagonal(spec, run))
   space$expand <- function(theta) {
     a <- theta[seq_len(n), , drop = FALSE]

@@ -166,6 +166,8 @@ check_fit <- function(fit) {
   invisible(fit)
 }
 
+is_classifier <- function(fit) inherits(fit, "kernridge_classifier")
+
 # A sharded fit's `design`, `weights` and `fitted` are those of a sample of its rows.
 is_sharded <- function(fit) !is.null(fit[["shards"]])
 

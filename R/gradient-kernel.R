@@ -36,7 +36,7 @@ sparse_gradients <- function(state, x, wanted, coefficients, run) {
 dense_gradients <- function(model, state, x, wanted, coefficients, run) {
   plan <- state$plan
   if (model$form == "primal") {
-    return(primal_gradients(plan, x, wanted, coefficients, run))
+    return(primal_gradients(plan, x, wanted, coefficients))
   }
   if (!is_sparse(state$rows$x)) {
     return(dual_gradients(plan, x, state$anchors, wanted, coefficients, run))
@@ -87,53 +87,26 @@ opaque_slopes <- function(plan, l, column, x, points, anchors, coefficients, run
   difference_slopes(evaluate, x[, column], input$sd[input$columns == column])
 }
 
-# Each feature is a monomial in the coordinates u, so its slope in u[k] is its own value times its
-# power of u[k], over u[k].
-primal_gradients <- function(plan, x, wanted, coefficients, run) {
-  leaves <- Map(monomial_leaf, plan$leaves, plan$inputs, list(x))
-  weights <- term_weights(plan)
-  slopes <- rep(list(rep(list(0), length(leaves))), ncol(coefficients))
-  used <- 0L
-  for (t in seq_along(plan$terms)) {
-    members <- plan$terms[[t]]$leaves
-    factors <- lapply(leaves[members], `[[`, "features")
-    features <- sqrt(weights[[t]]) * Reduce(multiply_features, factors)
-    origins <- arrayInd(seq_len(ncol(features)), vapply(factors, ncol, 0L))
+# Each feature is a product of coordinates. Its slope in one of them is the product of the others.
+primal_gradients <- function(plan, x, wanted, coefficients) {
+  points <- monomial_points(plan, x)
+  factors <- points$monomials$factors
+  slopes <- rep(list(matrix(0, nrow(x), length(points$columns))), ncol(coefficients))
+  for (position in seq_len(ncol(factors))) {
+    points$monomials$factors <- factors * (col(factors) != position)
+    used <- factors[, position] > 0L
+    others <- t(cpp_coordinates(points))[used, , drop = FALSE]
+    coordinate <- factors[used, position]
     for (j in seq_along(slopes)) {
-      shares <- t(features) * coefficients[used + seq_len(ncol(features)), j]
-      for (m in seq_along(members)) {
-        l <- members[[m]]
-        own <- t(rowsum(shares, origins[, m]))
-        slopes[[j]][[l]] <- slopes[[j]][[l]] + monomial_slopes(leaves[[l]], own, run)
-      }
+      sums <- t(rowsum(others * coefficients[used, j], coordinate, reorder = FALSE))
+      slopes[[j]][, unique(coordinate)] <- slopes[[j]][, unique(coordinate)] + sums
     }
-    used <- used + ncol(features)
   }
-  lapply(slopes, pull_back_leaves, plan = plan, x = x, wanted = wanted)
-}
-
-monomial_leaf <- function(leaf, input, x) {
-  degree <- leaf$degree %||% 1
-  leaf$degree <- 1
-  base <- leaf_features(leaf, input, x)
-  base[abs(base) < 1e-100] <- 1e-100 # so that dividing by it undoes multiplying by it
-  result <- list(base = base, features = base, width = ncol(base) - has_constant(leaf))
-  if (degree > 1) {
-    # Doubling a coordinate doubles a monomial once for each power of it.
-    probes <- rbind(1, 1 + diag(ncol(base)))
-    colnames(probes) <- colnames(base)
-    doublings <- t(log2(monomials(probes, degree)))
-    result$powers <- round(doublings[, -1L, drop = FALSE] - doublings[, 1L])
-    result$features <- monomials(base, degree)
-  }
-  result
-}
-
-monomial_slopes <- function(leaf, shares, run) {
-  if (!is.null(leaf$powers)) {
-    shares <- times(shares, leaf$powers, run)
-  }
-  (shares / leaf$base)[, seq_len(leaf$width), drop = FALSE]
+  owner <- rep(seq_along(plan$leaves), vapply(plan$inputs, coordinate_count, 0L))
+  lapply(slopes, function(all) {
+    by_leaf <- lapply(seq_along(plan$leaves), function(l) all[, owner == l, drop = FALSE])
+    pull_back_leaves(plan, x, by_leaf, wanted)
+  })
 }
 
 # `slopes` holds for each leaf the derivatives in its coordinates, or NULL.

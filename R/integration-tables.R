@@ -6,8 +6,6 @@ check_installed <- function(package, caller) {
   }
 }
 
-is_classifier <- function(fit) inherits(fit, "kernridge_classifier")
-
 # A tibble, which is a plain data frame to a session without that package.
 as_tidy <- function(columns, n) {
   attributes(columns) <- list(

@@ -34,9 +34,11 @@ feature_points <- function(plan, x, shift = 0) {
     points$center[moved] <- points$center[moved] + shift[moved] / points$multiplier[moved]
     return(points)
   }
-  leaves <- Map(function(leaf, input) dense_points(coordinate_points(leaf, input, x)),
-    plan$leaves, plan$inputs
-  )
+  monomial_points(plan, x, shift)
+}
+
+monomial_points <- function(plan, x, shift = 0) {
+  leaves <- lapply(plan_points(plan, x)$leaves, dense_points)
   points <- if (length(leaves) == 1L) {
     leaves[[1L]]
   } else {

@@ -105,25 +105,17 @@ row_covariance <- function(fit, state, rows, response, run, contrasts = NULL) {
   }
   own <- posterior(fit, state, response, run)
   primal <- own$model$form == "primal"
-  spec <- if (!primal) own_spec(rows$plan, rows$x)
   if (is.null(contrasts)) {
     check_memory(32 * nrow(rows$x)^2, run, "The covariance", "Ask for fewer rows.")
-    parts <- posterior_loadings(own, posterior_cross(own, rows, run), rows$basis, run)
-    return(assemble_covariance(own, parts, if (!primal) cpp_kernel_matrix(spec, run), run))
-  }
-  combined <- if (primal) {
-    cross(contrasts, posterior_cross(own, rows, run), run)
+    sums <- list(
+      cross = posterior_cross(own, rows, run), basis = rows$basis,
+      prior = if (!primal) cpp_kernel_matrix(own_spec(rows$plan, rows$x), run)
+    )
   } else {
     anchors <- own$anchors %||% model_anchors(own$model, rows$plan, NULL)
-    t(cpp_kernel_times(
-      kernel_spec(rows$plan, anchors, plan_points(rows$plan, rows$x)),
-      contrasts,
-      run
-    ))
+    sums <- reduce_rows(rows, list(contrasts), own$model$features, anchors, run)
   }
-  parts <- posterior_loadings(own, combined, cross(contrasts, rows$basis, run), run)
-  prior <- if (!primal) cross(contrasts, cpp_kernel_times(spec, contrasts, run), run)
-  assemble_covariance(own, parts, prior, run)
+  assemble_covariance(own, posterior_loadings(own, sums$cross, sums$basis, run), sums$prior, run)
 }
 
 assemble_covariance <- function(posterior, parts, prior, run) {

@@ -47,6 +47,7 @@ nystrom_features <- function(plan, x, importance, count, enough, run) {
   list(
     form = "nystrom",
     count = length(chosen$pivots),
+    pivots = chosen$pivots,
     centers = x[chosen$pivots, , drop = FALSE],
     factor = chosen$factor,
     missed = sum(chosen$missed)

@@ -6,13 +6,15 @@ is_sparse_linear <- function(plan, x) {
     length(plan$inputs[[1L]]$columns) > max_densified_columns
 }
 
+# Of one step for one response, in flops.
+product_cost <- function(problem) 80 * (length(problem$x@x) + ncol(problem$x)) + 400 * problem$n
+
 # The exact model if this takes fewer flops than `rival_cost`, and otherwise NULL.
 solve_by_products <- function(plan, problem, lambda, rival_cost, run) {
   if (!is_sparse_linear(plan, problem$x) || min(lambda) == 0 || !is.null(problem$stream)) {
     return(NULL)
   }
-  step_cost <- (80 * (length(problem$x@x) + ncol(problem$x)) + 400 * problem$n) * length(lambda)
-  steps <- min(run$max_iterations, rival_cost / step_cost)
+  steps <- min(run$max_iterations, rival_cost / (product_cost(problem) * length(lambda)))
   if (steps >= 30) {
     spec <- own_spec(plan, problem$x)
     solve_each_lambda(problem, lambda, function(task) cpp_solve_by_products(spec, task, steps, run))

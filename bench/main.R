@@ -4,7 +4,7 @@ source("tools/helpers.R")
 for (file in list.files("bench/lib", full.names = TRUE)) source(file)
 for (file in Sys.glob("bench/accuracy*.R")) source(file)
 
-speed_groups <- c("exact", "tuning", "large", "shards", "inference", "r-peers", "survey")
+speed_groups <- c("exact", "tuning", "large", "shards", "inference", "r-peers", "survey", "methods")
 accuracy_groups <- c(accuracy = "regression", classification = "classification")
 
 arguments <- commandArgs(trailingOnly = TRUE)

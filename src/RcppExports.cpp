@@ -89,18 +89,6 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_inverse
-SEXP cpp_inverse(SEXP packed, int size, SEXP control);
-RcppExport SEXP _kernridge_cpp_inverse(SEXP packedSEXP, SEXP sizeSEXP, SEXP controlSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type packed(packedSEXP);
-    Rcpp::traits::input_parameter< int >::type size(sizeSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type control(controlSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_inverse(packed, size, control));
-    return rcpp_result_gen;
-END_RCPP
-}
 // cpp_kernel_matrix
 SEXP cpp_kernel_matrix(SEXP spec, SEXP control);
 RcppExport SEXP _kernridge_cpp_kernel_matrix(SEXP specSEXP, SEXP controlSEXP) {
@@ -238,6 +226,18 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< SEXP >::type b(bSEXP);
     Rcpp::traits::input_parameter< SEXP >::type control(controlSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_solve(packed, b, control));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_inverse
+SEXP cpp_inverse(SEXP packed, int size, SEXP control);
+RcppExport SEXP _kernridge_cpp_inverse(SEXP packedSEXP, SEXP sizeSEXP, SEXP controlSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type packed(packedSEXP);
+    Rcpp::traits::input_parameter< int >::type size(sizeSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type control(controlSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_inverse(packed, size, control));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -584,7 +584,6 @@ static const R_CallMethodDef CallEntries[] = {
     {"_kernridge_cpp_row_hashes", (DL_FUNC) &_kernridge_cpp_row_hashes, 2},
     {"_kernridge_cpp_warp", (DL_FUNC) &_kernridge_cpp_warp, 5},
     {"_kernridge_column_moments", (DL_FUNC) &_kernridge_column_moments, 2},
-    {"_kernridge_cpp_inverse", (DL_FUNC) &_kernridge_cpp_inverse, 3},
     {"_kernridge_cpp_kernel_matrix", (DL_FUNC) &_kernridge_cpp_kernel_matrix, 2},
     {"_kernridge_cpp_kernel_diagonal", (DL_FUNC) &_kernridge_cpp_kernel_diagonal, 2},
     {"_kernridge_cpp_kernel_times", (DL_FUNC) &_kernridge_cpp_kernel_times, 3},
@@ -597,6 +596,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_kernridge_cpp_factor_diagonal", (DL_FUNC) &_kernridge_cpp_factor_diagonal, 2},
     {"_kernridge_cpp_solve_rows", (DL_FUNC) &_kernridge_cpp_solve_rows, 4},
     {"_kernridge_cpp_solve", (DL_FUNC) &_kernridge_cpp_solve, 3},
+    {"_kernridge_cpp_inverse", (DL_FUNC) &_kernridge_cpp_inverse, 3},
     {"_kernridge_cpp_inverse_diagonal", (DL_FUNC) &_kernridge_cpp_inverse_diagonal, 3},
     {"_kernridge_cpp_triangulate", (DL_FUNC) &_kernridge_cpp_triangulate, 4},
     {"_kernridge_cpp_private_sample", (DL_FUNC) &_kernridge_cpp_private_sample, 2},

@@ -67,6 +67,18 @@ SEXP cpp_solve(SEXP packed, SEXP b, SEXP control) {
   return solved;
 }
 
+// (L L')^-1.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_inverse(SEXP packed, int size, SEXP control) {
+  const Rcpp::NumericVector copy = to_r(read_matrix(packed));
+  LowerMatrix<double> lower = read_factor(copy, size);
+  const Rcpp::NumericVector inverse = new_matrix(size, size);
+  Workers workers = start_workers(control);
+  invert(lower, workers);
+  lower.copy_symmetric(writable(inverse));
+  return inverse;
+}
+
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_inverse_diagonal(SEXP packed, int size, SEXP control) {
   Workers workers = start_workers(control);

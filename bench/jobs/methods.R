@@ -1,9 +1,5 @@
 # What is asked of a fit, and classification, at a small, a usual and a large size.
 
-sized_jobs <- function(name, sizes, data, our_side, ...) {
-  for (size in sizes) job(sprintf(name, count(size)), data(size), our_side, ..., budget = 0.15)
-}
-
 without_test <- function(n, ...) modifyList(synthetic(n, ...), list(y_test = NULL))
 
 given <- quote(kernridge(y ~ ., train, kernel_rbf(lengthscale), penalty, control = control))

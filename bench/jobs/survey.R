@@ -1,9 +1,8 @@
 # Every kind of job at a small, a usual and a large size, beside the fastest peer that does it.
 
-# `data` is a function of the size, which replaces %s in the name.
 survey <- function(name, sizes, data, our_side, peer) {
   peer$target <- 2
-  for (size in sizes) job(sprintf(name, count(size)), data(size), our_side, peer, budget = 0.5)
+  sized_jobs(name, sizes, data, our_side, peer)
 }
 
 survey_kernel <- function(name, kernel, peer, data = synthetic) {

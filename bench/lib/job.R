@@ -62,3 +62,8 @@ accuracy_cells <- function(our_answer, their_answer, y_test) {
     figure(if (length(differences) > 0) max(differences), digits = 2)
   )
 }
+
+# A job at each of `sizes`. `data` is a function of the size, which replaces %s in the name.
+sized_jobs <- function(name, sizes, data, our_side, ...) {
+  for (size in sizes) job(sprintf(name, count(size)), data(size), our_side, ..., budget = 0.5)
+}

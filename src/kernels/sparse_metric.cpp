@@ -1,5 +1,6 @@
 #include <cmath>
 #include <mutex>
+#include <utility>
 
 #include "kernels/metric.h"
 #include "kernels/sparse_rows.h"
@@ -81,11 +82,11 @@ class SparseMetric final : public Metric {
   }
 
   Matrix times(Input<double> v, Workers& workers) const override {
-    if (!symmetric_ || v.cols > kFewColumns) {
+    if (!symmetric_ || v.cols > kFewColumns || !std::exchange(multiplied_, true)) {
       const Matrix primal = right_columns_.cross(v, workers);
       return columns_.times(view(primal), workers);
     }
-    // A solver asks for many such products, and rows have more even lengths than columns.
+    // Rows have more even lengths than columns, which repays arranging them from the second use on.
     arrange_rows();
     Matrix result(v.rows, v.cols);
     for (Index j = 0; j < v.cols; ++j) {
@@ -158,6 +159,7 @@ class SparseMetric final : public Metric {
   Pairing pairing_;
   SparsePoints columns_, right_columns_;
   bool symmetric_;
+  mutable bool multiplied_ = false;
   mutable std::mutex arranging_;
   mutable std::shared_ptr<const Side> left_, right_;
 };
