@@ -114,6 +114,7 @@ learn <- function(state, space, units, settings, run) {
     if (has_unknowns(plan)) tune_kernel(plan, problem, choice, run) else list(plan = plan)
   }
   choice$hint <- tuned$lambda
+  choice$penalty <- tuned$penalty
   model <- solve_problem(tuned$plan, problem, choice, settings$solver, run)
   if (!all_finite(model$coefficients)) {
     abort_overflow()

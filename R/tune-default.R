@@ -33,8 +33,14 @@ choose_kernel <- function(columns, space, problem, choice, run) {
   }
   tuned <- finish_search(best, best$evaluations, rows, choice)
   tuned$search$chosen <- TRUE
+  if (choice$select == "reml" && is.null(choice$lambda)) {
+    tuned$penalty <- interpolation_penalty(sum(term_weights(tuned$plan)))
+  }
   tuned
 }
+
+# A kernel fitted to these rows can pass for their noise, and REML is then flat down to lambda = 0.
+interpolation_penalty <- function(variance) function(lambda) 2 * log1p(0.1 * variance / lambda)
 
 # A candidate's `charge` is how much its freedom flatters its criterion.
 charged_value <- function(result) result$value + (result$charge %||% 0)

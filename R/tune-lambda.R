@@ -5,6 +5,10 @@
 #   solve        function(lambda): coefficients for a lambda for each response
 
 choose_lambda <- function(path, choice, responses) {
+  if (!is.null(choice$penalty)) {
+    score <- path$score
+    path$score <- function(lambdas, columns) score(lambdas, columns) + choice$penalty(lambdas)
+  }
   given <- !is.null(choice$lambda)
   steps <- ceiling(log10(path$range[[2L]] / path$range[[1L]]) * if (path$refinements > 0) 2 else 4)
   grid <- choice$lambda %||%

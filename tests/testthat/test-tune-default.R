@@ -82,6 +82,15 @@ test_that("the rough part does not pass for noise", {
   expect_gt(sigma(fit), 0.5 * sqrt(mean(residuals(fit, "loo")^2)))
 })
 
+test_that("the default's lambda stays clear of interpolation where REML is flat", {
+  data <- transform(MASS::UScrime, y = log(y))
+  fit <- kernridge(y ~ ., data)
+  plain <- kernridge(y ~ ., data, fit$kernel)
+  expect_gt(sigma(fit), 0.5 * sqrt(mean(residuals(fit, "loo")^2)))
+  expect_gt(fit$lambda, 2 * plain$lambda)
+  expect_lt(as.numeric(logLik(plain) - logLik(fit)), 3)
+})
+
 test_that("degenerate data gets a sensible default", {
   data <- friedman(60)
   expect_equal(unname(predict(kernridge(y ~ ., transform(data, y = 3)), data)), rep(3, 60))
