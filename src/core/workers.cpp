@@ -185,7 +185,9 @@ void Workers::run(const Job& job, const std::function<void(Index)>& body) {
 void Workers::run_in_lanes(const Job& job, Index lanes,
                            const std::function<void(Index, Index)>& body) {
   state_->execute({lanes, job.flops, job.main_thread_only}, lanes, [&](Index lane) {
-    for (Index task = lane; task < job.tasks; task += lanes) {
+    for (Index round = 0; round * lanes < job.tasks; ++round) {
+      const Index task = round * lanes + (round % 2 == 0 ? lane : lanes - 1 - lane);
+      if (task >= job.tasks) break;
       body(task, lane);
       state_->count_task(job);
       checkpoint();

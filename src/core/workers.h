@@ -29,8 +29,8 @@ class Workers {
   // Tasks start in order, each on whichever thread is free. The first exception is rethrown.
   void run(const Job& job, const std::function<void(Index task)>& body);
 
-  // Task t belongs to lane t % lanes, and a lane runs on one thread. Sums kept for each lane
-  // need no lock and round the same way in every run.
+  // Tasks are dealt to the lanes back and forth, which shares a triangle evenly, and a lane runs on
+  // one thread. Sums kept for each lane need no lock and round the same way in every run.
   Index lanes(const Job& job) const;
   void run_in_lanes(const Job& job, Index lanes,
                     const std::function<void(Index task, Index lane)>& body);

@@ -36,8 +36,12 @@ struct FactorTile {
 double shape_derivative(const simd::Profile& profile, const FactorTile& tile, View<double> pull) {
   if (profile.shape == simd::Shape::power) return flat(pull).sum();
   if (profile.shape != simd::Shape::rational_quadratic) return 0;
-  const auto ratio = flat(tile.metric) / profile.exponent;
-  return (flat(pull) * ((1 + ratio) * ratio.log1p() - ratio)).sum();
+  const Scratch space;
+  const View<double> logs = space.matrix(pull.rows, pull.cols);
+  simd::active().apply_profile({simd::Shape::logarithm, profile.exponent, 0}, tile.metric, 1,
+                               Store::overwrite, logs, {});
+  const auto ratio = flat(tile.metric) * (1 / profile.exponent);
+  return (flat(pull) * ((1 + ratio) * flat(logs) - ratio)).sum();
 }
 
 // Adds one tile's share for one term, and returns the columns of `sums` that are left.

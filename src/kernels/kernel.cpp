@@ -87,7 +87,7 @@ Vector Kernel::diagonal(Workers& workers) const {
 }
 
 void Kernel::fill(View<double> out, Workers& workers) const {
-  const Partition down{rows, kTile}, across = tile_columns();
+  const Partition across = tile_columns(), down{rows, across.step};
   const Job tiles = job(down.count() * across.count(), distinct_pairs());
   workers.begin_stage("Evaluating the kernel", tiles.flops);
   workers.run(tiles, [&](Index task) {

@@ -37,10 +37,11 @@ struct Kernel {
   Matrix times(Input<double> v, Workers& workers) const;
 
   // Runs body(left, right) on the tiles of one task. A symmetric kernel has only its lower tiles.
-  Partition tile_columns() const { return {cols, kTile}; }
+  // Small triangles get small tiles, which waste less on the diagonal and share out better.
+  Partition tile_columns() const { return {cols, symmetric && cols <= 1500 ? kTile / 2 : kTile}; }
   template <class Body>
   void for_each_tile_in_column(Index column, Workers& workers, const Body& body) const {
-    const Partition left{rows, kTile}, right = tile_columns();
+    const Partition right = tile_columns(), left{rows, right.step};
     for (Index i = symmetric ? column : 0; i < left.count(); ++i) {
       body(Rows{left.start(i), left.size(i)}, Rows{right.start(column), right.size(column)});
       workers.checkpoint();

@@ -181,8 +181,9 @@ void invert(LowerMatrix<double>& lower, Workers& workers) {
   lower.for_each_block(0, {0, third}, workers, [&](Index row, Index col, View<double> block) {
     const Index j = col / panels.step;
     for (Index i = row / panels.step; panels.start(i) < row + block.rows; ++i) {
+      if (i == j) as_eigen(lower.tile(j, j)).setZero();
       multiply(lower.tile(i, j), strip(i), strip(j).cols_from(panels.start(i - j)).transposed(), 1,
-               Store::overwrite);
+               i == j ? Store::add_lower : Store::overwrite);
     }
   });
 }

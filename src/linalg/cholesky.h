@@ -32,7 +32,7 @@ void solve(const LowerMatrix<T>& lower, View<T> b, Workers& workers);
 
 double log_determinant(const LowerMatrix<double>& lower);
 
-// Overwrites L with (L L')^-1.
+// Overwrites L with the lower triangle of (L L')^-1.
 void invert(LowerMatrix<double>& lower, Workers& workers);
 Vector inverse_diagonal(const LowerMatrix<double>& lower, Workers& workers);
 

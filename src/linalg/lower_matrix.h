@@ -96,8 +96,7 @@ inline Matrix multiply_symmetric(const LowerMatrix<double>& a, Index first, Inpu
   const Index skipped = first / strips.step, n = x.rows;
   const Job job{strips.count() - skipped, 2 * flops(n, n, x.cols)};
   return sum_over_tasks(job, n, x.cols, workers, [&](Index task, View<double> y) {
-    // Pairs of strips swap places, so that two lanes get equal shares of the triangle.
-    const Index s = skipped + (task % 4 >= 2 && (task | 1) < job.tasks ? task ^ 1 : task);
+    const Index s = skipped + task;
     const Index start = std::max(first, strips.start(s)), top = start - first;
     const Index width = strips.start(s) + strips.size(s) - start;
     const Input<double> strip = a.panel_from(start).col_range(0, width),

@@ -9,7 +9,7 @@
 namespace kernridge {
 namespace {
 
-constexpr Index kDelayed = 32;  // reflectors whose updates are applied together
+constexpr Index kDelayed = 16;  // reflectors whose updates are applied together
 
 // The first touch of fresh memory is worth sharing.
 void set_zero(View<double> matrix, Workers& workers) {

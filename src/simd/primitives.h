@@ -14,12 +14,13 @@ enum class Pairing { product, squared_difference, absolute_difference };
 
 // A kernel's value as a function of its metric t.
 enum class Shape {
-  power,              // (t + offset)^exponent
-  exponential,        // exp(-t)
-  matern12,           // exp(-s), where s = sqrt(t)
-  matern32,           // (1 + s) exp(-s)
-  matern52,           // (1 + s + s^2 / 3) exp(-s)
-  rational_quadratic  // (1 + t / exponent)^-exponent
+  power,               // (t + offset)^exponent
+  exponential,         // exp(-t)
+  matern12,            // exp(-s), where s = sqrt(t)
+  matern32,            // (1 + s) exp(-s)
+  matern52,            // (1 + s + s^2 / 3) exp(-s)
+  rational_quadratic,  // (1 + t / exponent)^-exponent
+  logarithm            // log(1 + t / exponent), for the derivative of the last in its exponent
 };
 
 struct Profile {

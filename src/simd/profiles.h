@@ -19,6 +19,8 @@ KERNRIDGE_INLINE ProfilePoint evaluate(Doubles t, const Profile& profile) {
     const Doubles ratio = at_most(t * (1 / profile.exponent), 1e300);
     const Doubles value = decay(log_one_plus(ratio) * profile.exponent);
     return {value, -value / (1.0 + ratio)};
+  } else if constexpr (kShape == Shape::logarithm) {
+    return {log_one_plus(at_most(t * (1 / profile.exponent), 1e300)), 1.0 / (t + profile.exponent)};
   } else {
     const Doubles s = square_root(at_most(t, kLargestDecay * kLargestDecay)), tail = decay(s);
     if constexpr (kShape == Shape::matern12) {
@@ -72,7 +74,8 @@ inline void apply_profile(const Profile& profile, Input<double> metric, double w
   constexpr decltype(&profile_columns<Shape::power>) kShapes[] = {
       profile_columns<Shape::power>,    profile_columns<Shape::exponential>,
       profile_columns<Shape::matern12>, profile_columns<Shape::matern32>,
-      profile_columns<Shape::matern52>, profile_columns<Shape::rational_quadratic>};
+      profile_columns<Shape::matern52>, profile_columns<Shape::rational_quadratic>,
+      profile_columns<Shape::logarithm>};
   kShapes[static_cast<int>(profile.shape)](profile, metric, weight, store == Store::add, values,
                                            slopes);
 }
