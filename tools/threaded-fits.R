@@ -29,3 +29,14 @@ exercise(x, cbind(y, y^2), gaussian, select = "loo")
 exercise(x, y, gaussian, folds = 3)
 exercise(x, factor(y > 0), gaussian, 0.1)
 exercise(Matrix::Matrix(x * (x > 0.5), sparse = TRUE), y, gaussian, 0.1)
+exercise(x, y, gaussian, folds = 10)
+exercise(x[, c(1:4, 1)], y, kernel_polynomial(4), 0, solver = "primal")
+
+wide <- matrix(rnorm(900 * 1000), 900)
+exercise(wide, y, kernel_rbf(30), 0.1)
+exercise(wide[, 1:50], y, kernel_rbf(7), 0.1)
+sparse <- Matrix::rsparsematrix(3000, 1000, 0.05)
+for (solver in c("primal", "iterative")) {
+  exercise(sparse, rnorm(3000), kernel_linear(), 100, solver = solver)
+}
+exercise(sparse[1:900, ], y, kernel_rbf(30), 0.1)
