@@ -9,7 +9,8 @@ feature_count <- function(plan) {
       return(Inf)
     }
     degree <- leaf$degree %||% 1
-    counts[[l]] <- choose(coordinate_count(plan$inputs[[l]]) + has_constant(leaf) + degree - 1, degree)
+    width <- coordinate_count(plan$inputs[[l]]) + has_constant(leaf)
+    counts[[l]] <- choose(width + degree - 1, degree)
   }
   sum(vapply(plan$terms, function(term) prod(counts[term$leaves]), 0))
 }
@@ -72,7 +73,8 @@ coordinate_names <- function(leaf, input, x) {
   if (leaf$type != "features") {
     return(input$names)
   }
-  names <- matrix_names(unit_points(leaf, input, x[seq_len(min(nrow(x), 2L)), , drop = FALSE])$x, "phi")
+  some <- x[private_rows(nrow(x), 2L), , drop = FALSE]
+  names <- matrix_names(unit_points(leaf, input, some)$x, "phi")
   # cbind(x^2, x) names two columns alike.
   if (anyDuplicated(names) > 0L) paste0("phi", seq_along(names)) else names
 }

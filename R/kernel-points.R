@@ -56,7 +56,7 @@ leaf_stretch <- function(leaf, input) {
 # Narrow sparse input is quicker dense, and no larger than a few columns of the kernel.
 max_densified_columns <- 64L
 
-# A column whose mean is far beyond its spread is nearly `filled`, and would cancel unless centred now.
+# A column with a mean far beyond its spread is nearly `filled`, and cancels unless centred now.
 sparse_points <- function(points, filled) {
   if (length(points$columns) <= max_densified_columns) {
     return(dense_points(points))

@@ -27,8 +27,9 @@ posterior <- function(fit, state, response, run) {
 new_posterior <- function(fit, state, lambda, run) {
   problem <- state$problem
   model <- fit$model
-  if (model$form == "dual" && is_sparse_linear(state$plan, problem$x) &&
-    automatic_solver(state$plan, problem, run) == "primal") {
+  # A sparse linear fit may have been solved by products, although its primal form is the smaller.
+  by_products <- model$form == "dual" && is_sparse_linear(state$plan, problem$x)
+  if (by_products && automatic_solver(state$plan, problem, run) == "primal") {
     choice <- list(lambda = model$lambda, search = FALSE)
     model <- state$primal <-
       state$primal %||% solve_with_features(state$plan, problem, choice, "primal", run)

@@ -16,7 +16,8 @@ solve_dual <- function(plan, problem, lambda, solver, run) {
   if (solver == "dual") {
     check_dual_memory(4 * n^2, n, run)
   } else {
-    quick <- solve_by_products(plan, problem, lambda, if (solver == "auto") n^3 / 6 + 500 * n^2 else Inf, run)
+    factor_cost <- if (solver == "auto") n^3 / 6 + 500 * n^2 else Inf
+    quick <- solve_by_products(plan, problem, lambda, factor_cost, run)
     if (!is.null(quick)) {
       return(quick)
     }
@@ -129,7 +130,8 @@ solve_dual_by_path <- function(plan, problem, choice, solver, run) {
   lambda <- tuning$lambda
   # Near the rounding of the kernel, a solve of its own is more accurate, and one is affordable.
   alone <- length(unique(lambda)) == 1L
-  if (min(lambda) < path$range[[1L]] * (if (alone) 1e5 else 1) || (alone && solver == "iterative")) {
+  least <- path$range[[1L]] * if (alone) 1e5 else 1
+  if (min(lambda) < least || (alone && solver == "iterative")) {
     path <- NULL
     model <- solve_dual(plan, problem, lambda, solver, run)
   } else {

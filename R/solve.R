@@ -117,11 +117,8 @@ model_values <- function(model, plan, anchors, rows, run) {
     kernel_part <- if (model$form == "primal") {
       cpp_primal_times(primal_points(model$features, plan, chunk$x), model$coefficients, run)
     } else {
-      cpp_kernel_times(
-        kernel_spec(plan, plan_points(plan, chunk$x), anchors),
-        model$coefficients,
-        run
-      )
+      spec <- kernel_spec(plan, plan_points(plan, chunk$x), anchors)
+      cpp_kernel_times(spec, model$coefficients, run)
     }
     kernel_part + chunk$basis %*% model$basis_coefficients
   })

@@ -85,7 +85,8 @@ downdated_squares <- function(form, layout, p, select, run) {
     } else {
       for (lambda in values) {
         at <- lambdas == lambda
-        errors[, at] <- cpp_path_held_out(form, z, lambda, errors[, at, drop = FALSE], layout$ends, run)
+        own <- errors[, at, drop = FALSE]
+        errors[, at] <- cpp_path_held_out(form, z, lambda, own, layout$ends, run)
       }
     }
     colSums(errors[layout$score_weights > 0, , drop = FALSE]^2)

@@ -109,19 +109,18 @@ SEXP cpp_row_hashes(SEXP x, Rcpp::IntegerVector groups) {
     return bits ^ (bits >> 29U);
   };
   const auto add = [&](Index i, Index j, double value) {
+    if (value == 0) return;  // so that storage makes no difference
     std::uint64_t bits = 0, &hash = hashes.data()[i];
     std::memcpy(&bits, &value, sizeof bits);
-    hash =
-        value == 0
-            ? hash
-            : stir(stir(stir(hash) + static_cast<std::uint64_t>(j)) ^ stir(bits ^ (bits >> 32U)));
+    hash = stir(stir(stir(hash) + static_cast<std::uint64_t>(j)) ^ stir(bits ^ (bits >> 32U)));
   };
   if (is_sparse(x)) {
     const SparseColumns sparse = read_sparse(x);
     require(sparse.rows == groups.size(), "sizes do not match");
     for (Index j = 0; j < sparse.cols; ++j) {
-      for (Index e = sparse.starts[j]; e < sparse.starts[j + 1]; ++e)
+      for (Index e = sparse.starts[j]; e < sparse.starts[j + 1]; ++e) {
         add(sparse.row_indices[e], j, sparse.values[e]);
+      }
     }
   } else {
     const Input<double> dense = read_matrix(x, groups.size());

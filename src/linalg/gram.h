@@ -5,7 +5,8 @@
 
 namespace kernridge {
 
-// A strip with this many columns stays in the second-level cache, and needs no packing.
+// Strips up to this size stay in the second-level cache, and narrow ones need no packing.
+constexpr Index kCachedEntries = 40000;
 constexpr Index kMostColumnsUnpacked = 300;
 
 // Z'Z for a tall Z that is never held: fill(first_row, strip) writes some of its rows.
@@ -15,8 +16,8 @@ Matrix streamed_gram(Index rows, Index cols, const Job& filling, Workers& worker
                      const Fill& fill) {
   Job job{rows, filling.flops + flops(rows, cols, cols), filling.main_thread_only};
   Partition strips = row_strips(rows, workers.lanes(job));
-  if (strips.count() > 100)
-    strips.step = std::max(strips.step, 40000 / (cols + 8) / 8 * 8);  // long runs stream best
+  // Where there are plenty, taller strips stream better from memory.
+  if (strips.count() > 100) strips.step = std::max(strips.step, kCachedEntries / (cols + 8));
   job.tasks = strips.count();
   Matrix gram = sum_over_tasks(job, cols, cols, workers, [&](Index s, View<double> sum) {
     const Index height = strips.size(s), padded = (height + 7) / 8 * 8;
