@@ -1,6 +1,7 @@
 skip_without("callr")
 
 test_that("loading the package loads no framework", {
+  skip_on_covr() # which loads rlang itself
   loaded <- callr::r(function() {
     library(kernridge)
     kernridge(mpg ~ wt, mtcars)
