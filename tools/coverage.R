@@ -16,6 +16,10 @@ options(covr.flags = c(
   CXX17FLAGS = "-O1 --coverage -fprofile-update=atomic -w", LDFLAGS = "--coverage"
 ))
 
+# gcov must match the compiler, which may have a prefix or a version in its name.
+compiler <- system2(file.path(R.home("bin"), "R"), c("CMD", "config", "CXX17"), stdout = TRUE)
+options(covr.gcov = Sys.which(sub("[gc][+][+]", "gcov", sub(".* ", "", compiler))))
+
 coverage <- covr::package_coverage(line_exclusions = list("R/RcppExports.R", "src/RcppExports.cpp"))
 print(coverage)
 if ("--lines" %in% commandArgs()) {

@@ -42,6 +42,7 @@ install_missing <- function(requirements) {
   if (length(unmet()) > 0) {
     use_writable_library()
     compile_in_parallel()
+    Sys.setenv(USE_BUNDLED_LIBUV = "1") # or fs, which testthat needs, wants a system library
     utils::install.packages(unique(unmet()), repos = repositories())
   }
   if (length(unmet()) > 0) stop("Could not install ", toString(unmet()), call. = FALSE)
