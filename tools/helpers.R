@@ -42,7 +42,8 @@ install_missing <- function(requirements) {
   if (length(unmet()) > 0) {
     use_writable_library()
     compile_in_parallel()
-    Sys.setenv(USE_BUNDLED_LIBUV = "1") # or fs, which testthat needs, wants a system library
+    # testthat needs fs, which needs libuv: the system's, or its own copy built with CMake.
+    if (nzchar(Sys.which("cmake"))) Sys.setenv(USE_BUNDLED_LIBUV = "1")
     utils::install.packages(unique(unmet()), repos = repositories())
   }
   if (length(unmet()) > 0) stop("Could not install ", toString(unmet()), call. = FALSE)
