@@ -27,7 +27,7 @@ default_centers <- function(n, as_pilot, run) {
   work <- if (as_pilot || n <= max_quick_exact_rows) {
     0
   } else if (n <= max_exact_rows) {
-    2.5e11
+    2e11
   } else {
     8e11
   }
