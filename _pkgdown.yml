@@ -49,6 +49,7 @@ reference:
 - title: The package
   contents:
   - kernridge-package
+  - kernridge-repeats
   - kernridge-limits
 
 articles:
@@ -78,6 +79,7 @@ articles:
   - articles/iterative
   - articles/nystrom
   - articles/tuning
+  - articles/repeats
   - articles/default-kernel
   - articles/uncertainty
   - articles/effects

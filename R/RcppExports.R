@@ -17,10 +17,6 @@ row_squares <- function(x) {
     .Call(`_kernridge_row_squares`, x)
 }
 
-cpp_row_hashes <- function(x, groups) {
-    .Call(`_kernridge_cpp_row_hashes`, x, groups)
-}
-
 cpp_warp <- function(x, knots, slopes, tails, derivative) {
     .Call(`_kernridge_cpp_warp`, x, knots, slopes, tails, derivative)
 }
@@ -103,6 +99,14 @@ cpp_coordinates <- function(points) {
 
 cpp_private_columns <- function(columns, encoded, places) {
     .Call(`_kernridge_cpp_private_columns`, columns, encoded, places)
+}
+
+first_equal_rows <- function(x) {
+    .Call(`_kernridge_first_equal_rows`, x)
+}
+
+first_near_rows <- function(x) {
+    .Call(`_kernridge_first_near_rows`, x)
 }
 
 cpp_new_shifted <- function(spec, noise, basis, y, control) {

@@ -5,11 +5,13 @@
 fit_classifier <- function(design, settings, run) {
   observed <- observed_classes(design)
   classes <- modelled_classes(observed, design)
+  check_classifier_size(settings, counted(design), length(classes), run)
   indicators <- class_indicators(observed, classes)
   design$y <- if (length(classes) == 2L) indicators[, 2L, drop = FALSE] else indicators
-  state <- new_state(design, settings$flat)
+  state <- start_fit(design, settings)
+  design$folds <- state$rows$folds
   rows <- counted_rows(state$rows)
-  space <- new_space(rows$x, settings$scale, settings$ids)
+  space <- training_space(rows$x, state, settings, run)
   latents <- ncol(design$y)
   units <- list(
     center = numeric(latents),
@@ -17,11 +19,16 @@ fit_classifier <- function(design, settings, run) {
     weight = 1,
     fixed = fixed_map(rows$fixed, design$blueprint$intercept)
   )
-  state$problem <- new_problem(rows, units)
+  state$problem <- c(new_problem(rows, units), random_folds = settings$random_folds)
   task <- new_task(state, indicators)
-  tuned <- classifier_kernel(state, space, task, settings, run)
+  check_folds(task)
+  choice <- list(select = classifier_select(settings), lambda = settings$lambda)
+  choice$search <- length(choice$lambda) != 1L || !is.null(settings$select)
+  delayedAssign("seen", observed_task(task, state_repeats(state)))
+  tuned <- classifier_kernel(state, space, seen, settings, run)
   state$plan <- tuned$plan
-  model <- solve_classifier(state$plan, task, settings, tuned$hint, run)
+  choice$hint <- tuned$hint
+  model <- solve_classifier(state$plan, task, seen, choice, settings$solver, run)
   model$search <- tuned$search
   fit <- finish_fit(design, settings, state, model, space, units, run)
   fit$lambda <- model$lambda[[1L]]
@@ -38,6 +45,24 @@ observed_classes <- function(design) {
   levels <- union(levels(prototype), levels(design$y))
   codes <- match(levels(design$y), levels)[as.integer(design$y)]
   structure(codes, levels = levels, class = c(if (is.ordered(prototype)) "ordered", "factor"))
+}
+
+# What would not fit in memory is refused before the indicators are made, or the kernel is tuned.
+check_classifier_size <- function(settings, n, classes, run) {
+  if (classes > few_classes) {
+    check_memory(
+      many_class_bytes(n, classes), run,
+      paste("A classifier of", format_count(classes), "classes on", count_of(n, "row")),
+      "Merge the rare classes. If the response is a quantity, make it numeric."
+    )
+  }
+  if (settings$solver == "dual") check_dual_memory(8 * as.double(n)^2, n, run)
+  check_solver_size(list(solver = "auto"), n, run)
+}
+
+# A Newton step holds a dozen matrices of rows by classes, and a Hessian for each class.
+many_class_bytes <- function(n, classes) {
+  8 * classes * (12 * as.double(n) + 2 * (min(n, many_class_pivots) + 1)^2)
 }
 
 modelled_classes <- function(observed, design) {
@@ -67,20 +92,34 @@ new_task <- function(state, indicators) {
   task
 }
 
-solve_classifier <- function(plan, task, settings, hint, run) {
-  solver <- resolve_solver(settings$solver, plan, task, run)
-  lambda <- settings$lambda
-  choice <- list(
-    select = classifier_select(settings),
-    lambda = lambda,
-    hint = hint,
-    search = length(lambda) != 1L || !is.null(settings$select)
-  )
-  route <- list(solver = solver, features = classifier_features(plan, task, choice, solver, run))
+# The task as tuning sees it (see observations()). Its weights sum to the number of equally weighted
+# rows that would say as much, so that neither class weights nor a common one inflate the evidence.
+observed_task <- function(task, repeats) {
+  seen <- observations(task, repeats, pool = TRUE) %||% list(problem = task, multiple = 1)
+  unit <- effective_weight(seen$problem$weights)
+  seen$problem$weights <- seen$problem$weights / unit
+  list(problem = seen$problem, multiple = seen$multiple * unit)
+}
+
+# The sum of the weights over Kish's effective number of rows.
+effective_weight <- function(weights) stats::weighted.mean(weights, weights / max(weights))
+
+# `choice` is as in tune_classifier_lambda(), with `search`; its `hint` is for the task as `seen`.
+solve_classifier <- function(plan, task, seen, choice, solver, run) {
+  solver <- resolve_solver(solver, plan, task, run)
+  lambda <- choice$lambda
+  centring <- replace(choice, "hint", list(if (!is.null(choice$hint)) choice$hint * seen$multiple))
+  route <- list(solver = solver, features = classifier_features(plan, task, centring, solver, run))
   if (choice$search) {
-    route$space <- tuning_space(plan, task, route$features, solver, lambda[1L], run)
-    route <- c(route, tune_classifier_lambda(route$space, choice, run))
+    own <- in_observed_units(choice, seen)
+    space <- tuning_space(plan, seen$problem, route$features, solver, own$lambda[1L], run)
+    tuned <- tune_classifier_lambda(space, own, run)
+    route$tuning <- in_row_units(tuned$tuning, choice, seen)
+    route$tuning$scores <- route$tuning$scores * seen$multiple
     lambda <- route$tuning$lambda
+    if (identical(space$task[c("x", "weights")], task[c("x", "weights")])) {
+      route[c("space", "start")] <- list(space, tuned$start)
+    }
   }
   if (identical(route$features$form, "nystrom")) {
     route$approximation <- nystrom_error(route$features, plan, task, run)
@@ -105,11 +144,10 @@ classifier_features <- function(plan, task, choice, solver, run) {
 # Fits all rows, going on from the `space` and `start` of the tuning if that had them all.
 finish_classifier <- function(plan, task, route, lambda, given, run) {
   space <- route$space
-  if (!identical(space$task$n, task$n)) {
-    route$start <- NULL
+  if (is.null(space)) {
     space <- if (is.null(route$features)) {
       # Sparse products cost less than applying more pivots would.
-      rank <- if (is_sparse_linear(plan, task$x)) 48L else starting_rank(task)
+      rank <- if (is_sparse_linear(plan, task$x)) 48L else starting_rank(task, run)
       dual_space(plan, task, route$solver, rank, if (given) lambda, run)
     } else {
       feature_space(plan, task, route$features, run)
@@ -132,7 +170,10 @@ memory_for_each_block <- function(run, task) {
   run
 }
 
-starting_rank <- function(task) ceiling(max(100, min(1000, task$n / 10) / sqrt(ncol(task$y) - 1)))
+starting_rank <- function(task, run) {
+  rank <- ceiling(max(100, min(1000, task$n / 10) / sqrt(ncol(task$y) - 1)))
+  min(rank, most_pivots(task, run, memory_budget(run, pivot_bytes(task, rank))))
+}
 
 # What the centres miss of the kernel's diagonal, from a sample unless that finds nothing.
 nystrom_error <- function(features, plan, task, run) {

@@ -5,7 +5,9 @@
 # to `most_coupled` coefficients: this many, or fewer if there are many classes.
 max_coupled_size <- 4200L
 
-has_many_classes <- function(task) ncol(task$y) > 5L
+few_classes <- 5L
+
+has_many_classes <- function(task) ncol(task$y) > few_classes
 is_coupled <- function(space, width) {
   latents <- ncol(space$task$y) - 1L
   latents == 1L || width * latents <= space$most_coupled
@@ -27,7 +29,11 @@ new_hessian <- function(space, curvature, lambda, run) {
   width <- length(penalised)
   coupled <- is_coupled(space, width)
   entries <- width^2 * if (coupled) 3 * (classes - 1)^2 else 2 * classes
-  check_memory(8 * entries, run, "The classifier's Hessian", "Use fewer `centers` or features.")
+  advice <- c(dual = "Merge the rare classes.", primal = "Use fewer features, or fewer classes.")
+  check_memory(
+    8 * entries, run, paste("The Hessian of", format_count(classes), "classes"),
+    c(advice, nystrom = "Use fewer `centers`, or fewer classes.")[[space$form]]
+  )
   totals <- pmax(rowSums(curvature), 1e-300)
   if (coupled) {
     pairs <- which(upper.tri(diag(classes)), arr.ind = TRUE)

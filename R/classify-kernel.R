@@ -5,16 +5,19 @@
 comparison_rows <- 2000L
 comparison_size <- 500L
 
-# Returns the `plan` and, if anything was estimated, the `search` and a `hint` of lambda.
-classifier_kernel <- function(state, space, task, settings, run) {
+# Returns the `plan` and, if anything was estimated, the `search` and a `hint` of lambda. `seen`
+# comes from observed_task().
+classifier_kernel <- function(state, space, seen, settings, run) {
   plan <- if (!is.null(settings$flat)) state_plan(state, settings$flat, space)
   if (!is.null(plan)) {
-    check_user_kernels(plan, task$x, run)
+    check_user_kernels(plan, state$problem$x, run)
     if (!has_unknowns(plan)) {
       return(list(plan = plan))
     }
   }
-  problem <- indicator_problem(state, space, task)
+  task <- seen$problem
+  settings <- in_observed_units(settings, seen)
+  problem <- indicator_problem(task, state$columns$intercept)
   choice <- list(select = settings$select %||% "reml", search = TRUE)
   if (is.null(plan)) {
     tuned <- choose_kernel(state$columns, space, problem, choice, run)
@@ -31,23 +34,14 @@ classifier_kernel <- function(state, space, task, settings, run) {
   adjust_kernel(candidates, free, sample_task(task, comparison_rows), settings, run)
 }
 
-# Copies of a row that agree on the class would persuade a regression that there is no noise, so
-# they count once.
-indicator_problem <- function(state, space, task) {
-  rows <- counted_rows(replace(state$rows, "offset", list(NULL)))
-  mix <- sqrt(seq_along(space$sd) + pi) / replace(space$sd, space$sd == 0, 1)
-  keys <- if (is_sparse(rows$x)) {
-    as.vector(rows$x %*% mix)
-  } else {
-    rowSums(rows$x * by_column(mix, nrow(rows$x)))
-  }
-  first <- match(keys, keys)
-  classes <- max.col(task$y, "first")
-  kept <- first == seq_along(first) | first %in% first[classes != classes[first]]
-  if (sum(kept) >= 20L) {
-    rows <- select_from(rows, kept)
-  }
-  new_problem(rows, new_units(rows$fixed, rows$y, rows$weights, state$columns$intercept))
+# A regression on the class indicators. It has no weights, which say how much a row matters to the
+# classifier and not how precise its indicators are.
+indicator_problem <- function(task, intercept) {
+  y <- if (ncol(task$y) == 2L) task$y[, 2L, drop = FALSE] else task$y
+  units <- units_from_moments(column_moments(y), 1, NULL, intercept)
+  task$y <- (y - by_column(units$center, task$n)) / by_column(units$spread, task$n)
+  task$weights[] <- 1
+  task
 }
 
 # Indicators are a crude response, on which many length scales are easily overfitted.
@@ -69,7 +63,7 @@ adjust_kernel <- function(candidates, free, task, settings, run) {
   results <- lapply(candidates, function(candidate) assess(candidate$plan))
   # As in Akaike's criterion, each parameter fitted to these rows flatters the loss by about one.
   flattery <- vapply(candidates, function(candidate) as.double(candidate$search$parameters), 0)
-  winner <- which.min(vapply(results, `[[`, 0, "value") + mean(task$weights) * flattery)
+  winner <- which.min(vapply(results, `[[`, 0, "value") + flattery)
   base <- best <- results[[winner]]
   leaves <- which(free(base$plan))
   power <- -2 # the best lambda moves roughly as a power of the length scale

@@ -70,18 +70,19 @@ laplace_chunk_size <- function(hessian, run) {
 }
 
 # For each row, the `shift` in its log odds after one Newton step without it and, if wanted, its
-# `leverage`.
-leave_one_out <- function(space, laplace, run, with_leverage = TRUE) {
+# `leverage`. Of a row that `counts` several observations, one is left out.
+leave_one_out <- function(space, laplace, run, with_leverage = TRUE, counts = 1) {
   hessian <- laplace$hessian
+  each <- lapply(laplace[c("slopes", "curvature", "damped")], `/`, counts)
   parts <- lapply(row_runs(space$task$n, laplace_chunk_size(hessian, run)), function(index) {
-    own <- lapply(laplace[c("slopes", "curvature", "damped")], function(x) x[index, , drop = FALSE])
+    own <- lapply(each, function(x) x[index, , drop = FALSE])
     own$missed <- times_signal(space$remainder[index] %||% (0 * index), 1 / laplace$lambda)
     step <- if (hessian$coupled) coupled_step else separate_steps
     step(hessian, space$design(index), own, with_leverage, run)
   })
   parts <- do.call(rbind, parts)
   latents <- seq_len(ncol(laplace$values))
-  list(shift = parts[, latents, drop = FALSE], leverage = parts[, -latents])
+  list(shift = parts[, latents, drop = FALSE], leverage = counts * parts[, -latents])
 }
 
 # The shifts of some `rows`, and then any leverage.

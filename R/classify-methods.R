@@ -6,7 +6,8 @@
 #' each, joined by the softmax, and the order of the levels does not matter.
 #'
 #' Every kernel and solver works as in regression, and the intercept and `fixed` terms are not
-#' penalised. Weights count rows, as in [glm()]. Offsets need two classes. A linear kernel at
+#' penalised. Weights count rows, as in [glm()], but class weights and [copies][kernridge-repeats]
+#' add no evidence. Offsets need two classes. A linear kernel at
 #' `lambda = 0` gives [glm()] or `nnet::multinom()`. If terms without a penalty separate the
 #' classes, the probabilities stay finite and a warning says so.
 #'
@@ -14,7 +15,7 @@
 #' `select` names what `lambda` minimises. **A classifier's default is `"loo"`**, which judges the
 #' probabilities themselves.
 #' * `"loo"`: the leave-one-out log loss, with one Newton step in place of each refit.
-#' * `"gcv"`: the same, with the mean leverage in place of each row's own.
+#' * `"gcv"`: the same, with the mean leverage and variance in place of each row's own.
 #' * `"reml"`: the negative log marginal likelihood, by the Laplace approximation.
 #' * `"cv"`: the log loss on `folds`, by refitting.
 #'

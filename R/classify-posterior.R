@@ -2,8 +2,7 @@
 
 fit_task <- function(fit, state) new_task(state, class_indicators(fit$observed, fit$classes))
 
-fit_space <- function(fit, state, rank, run, values = NULL) {
-  task <- fit_task(fit, state)
+fit_space <- function(fit, state, rank, run, values = NULL, task = fit_task(fit, state)) {
   if (fit$model$form == "dual") {
     given <- !isTRUE(fit$model$tuning$estimated) || fit$lambda == 0
     dual_space(state$plan, task, "auto", rank, if (given) fit$lambda, run, values)
@@ -23,14 +22,20 @@ posterior_rank <- function(task) {
   floor(max(max_pivots / latents, if (has_many_classes(task)) 2500 / sqrt(latents)))
 }
 
-# The `features` and `hessian`, the `log_ratio` of determinants, and each counted row's `leverage`
-# and leave-one-out `shift`.
+# The `features` and `hessian`, the `log_ratio` of determinants, the `dispersion` that multiplies
+# its covariances, and each counted row's `leverage` and leave-one-out `shift`. A row is left out
+# with all of its copies.
 classifier_posterior <- function(fit, state, run) {
-  if (!is.null(state$laplace)) {
-    return(state$laplace)
-  }
-  values <- fit_log_odds(fit, state)
-  space <- fit_space(fit, state, posterior_rank(fit_task(fit, state)), run, values)
+  remember(state, "posterior", new_classifier_posterior(fit, state, run))
+}
+
+new_classifier_posterior <- function(fit, state, run) {
+  given <- fit_task(fit, state)
+  repeats <- state_repeats(state)
+  first <- repeats$first %||% seq_len(given$n)
+  task <- pooled_problem(given, first)
+  values <- fit_log_odds(fit, state)[unique(first), , drop = FALSE]
+  space <- fit_space(fit, state, posterior_rank(task), run, values, task)
   space$most_coupled <- max_coupled_size
   laplace <- new_laplace(space, values, fit$lambda, run)
   shortcuts <- c(
@@ -44,14 +49,28 @@ classifier_posterior <- function(fit, state, run) {
        dear."
     )
   }
-  state$laplace <- c(
-    list(features = space$features),
-    laplace[c("hessian", "log_ratio")],
-    leave_one_out(space, laplace, run)
+  left_out <- leave_one_out(space, laplace, run, counts = repeats$counts %||% 1)
+  places <- match(first, unique(first))
+  list(
+    features = space$features,
+    hessian = laplace$hessian,
+    log_ratio = laplace$log_ratio,
+    dispersion = class_dispersion(given, task, first, repeats$counts),
+    leverage = left_out$leverage[places] * given$weights / task$weights[places],
+    shift = left_out$shift[places, , drop = FALSE]
   )
-  state$bytes <- state$bytes + as.double(utils::object.size(state$laplace))
-  trim_cache()
-  state$laplace
+}
+
+# How many times the `pooled` task's weights overstate its evidence. Copies add none, and nor do
+# weights that follow from the class. Other weights count rows, as in glm().
+class_dispersion <- function(given, pooled, first, counts) {
+  if (!is.null(counts)) {
+    return(sum(given$weights) / sum(counts))
+  }
+  if (all(given$weights == given$weights[first_equal_rows(given$y)])) {
+    return(effective_weight(pooled$weights))
+  }
+  effective_weight(pooled$weights) / effective_weight(given$weights[unique(first)])
 }
 
 # The posterior covariance of each row's log odds, as a stack (see classify-laplace.R).
@@ -68,7 +87,7 @@ log_odds_covariances <- function(fit, state, rows, run) {
       outside[outside <= 1e-10 * size] <- 0
       stack <- add_lists(stack, prior_stack(times_signal(outside, 1 / fit$lambda), latents))
     }
-    do.call(cbind, stack)
+    posterior$dispersion * do.call(cbind, stack)
   })
   lapply(row_runs(latents^2, latents), function(columns) joined[, columns, drop = FALSE])
 }
@@ -97,14 +116,14 @@ link_covariance <- function(fit, state, rows, contrasts, run) {
   } else {
     do.call(cbind, Map(whiten, designs, hessian$factors, list(run)))
   }
-  covariance <- tcross(loadings, loadings, run)
+  covariance <- posterior$dispersion * tcross(loadings, loadings, run)
   if (is.null(anchors)) {
     return(covariance)
   }
   known <- do.call(cbind, by_latent(known))
   outside <- sums$prior - tcross(known, known, run)
   spanned <- diag(outside) <= 1e-10 * row_squares(known)
-  covariance + times_signal(outside * outer(!spanned, !spanned), 1 / fit$lambda)
+  covariance + times_signal(outside * outer(!spanned, !spanned), posterior$dispersion / fit$lambda)
 }
 
 # The covariance of the log odds on rows with these primal `features` and `basis`.
@@ -119,7 +138,8 @@ fixed_odds_covariance <- function(fit, state, features, basis, run) {
   if (fit$model$form != "primal") {
     features <- matrix(0, nrow(basis), posterior$features$count)
   }
-  tcrossprod(whiten(cbind(features, basis), posterior$hessian$factors[[1L]], run))
+  loadings <- whiten(cbind(features, basis), posterior$hessian$factors[[1L]], run)
+  posterior$dispersion * tcrossprod(loadings)
 }
 
 # Every training row's link from a fit without it ("loo") or its fold ("cv").
@@ -130,7 +150,7 @@ held_out_link <- function(fit, type) {
     } else if (is.null(state$problem$folds)) {
       abort("{.code type = \"cv\"} needs a fit that was given {.arg folds}.")
     } else {
-      space <- fit_space(fit, state, starting_rank(fit_task(fit, state)), run)
+      space <- fit_space(fit, state, starting_rank(fit_task(fit, state), run), run)
       fold_values(space, NULL, fit$lambda, run, run$tolerance)
     }
     link <- fit$fitted

@@ -2,18 +2,25 @@
 
 max_pivots <- 4000L
 
-# Their features, and the Hessian among them, must fit in memory.
-most_pivots <- function(task, run) {
-  most <- min(task$n, max_pivots)
-  budget <- memory_budget(run, 32 * task$n * most)
+# Without a `memory` budget, pivots that decide an answer may take this much on any machine.
+default_pivot_bytes <- 2^32
+
+pivot_bytes <- function(task, rank) 32 * as.double(task$n) * rank
+
+# Their features must fit in the `budget`, and the Hessian among them in memory.
+most_pivots <- function(task, run, budget = run$memory %||% default_pivot_bytes) {
   widest <- sqrt((run$memory %||% Inf) / 24) / (ncol(task$y) - 1) - ncol(task$basis)
-  max(1, floor(min(most, budget / (32 * task$n), widest)))
+  max(1, floor(min(task$n, max_pivots, budget / pivot_bytes(task, 1), widest)))
 }
 
 # Latent `values` move the pivots toward rows whose class is in doubt, which shape the posterior.
 set_pivots <- function(space, rank, run, values = NULL) {
   task <- space$task
   rank <- min(rank, most_pivots(task, run))
+  check_memory(
+    pivot_bytes(task, rank - 1), run, "The classifier's low-rank Hessian",
+    "Give `kernridge_control(memory = )` a budget, which lowers its rank."
+  )
   importance <- task$weights
   if (!is.null(values)) {
     importance <- row_importance(importance * task_probabilities(task, values))
@@ -51,8 +58,11 @@ wants_pivots <- function(space, run) {
   isFALSE(space$complete) &&
     !isTRUE(space$keeps_pivots) &&
     max(0, space$iterations) > max(12, hessian_cost(space, n, 2 * count) / space$step_cost) &&
-    count < most_pivots(space$task, run)
+    count < most_pivots(space$task, run) &&
+    fits_in_memory(pivot_bytes(space$task, min(2 * count, most_pivots(space$task, run))), run)
 }
+
+fits_in_memory <- function(bytes, run) bytes <= memory_budget(run, bytes)
 
 # Shares that sum to one, mostly in proportion to the trace of each row's curvature.
 row_importance <- function(curvature) {

@@ -12,7 +12,7 @@
 max_stored_kernel_bytes <- 2^31
 
 can_store <- function(bytes, run) {
-  bytes <= max_stored_kernel_bytes && 2 * bytes <= memory_budget(run, 2 * bytes)
+  bytes <= max_stored_kernel_bytes && fits_in_memory(2 * bytes, run)
 }
 
 new_latent_space <- function(form, solver, count, plan, task) {

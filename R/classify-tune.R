@@ -21,9 +21,7 @@ sample_task <- function(task, count) {
   for (class in which(colSums(task$y[rows, , drop = FALSE]) < 5)) {
     rows <- union(rows, utils::head(which(task$y[, class] == 1), 5L))
   }
-  sample <- select_from(task, sort(rows))
-  sample$basis <- independent_columns(sample$basis)
-  sample
+  as_sample(select_from(task, sort(rows)))
 }
 
 scoring_space <- function(plan, task, solver, size, lambda, run) {
@@ -141,8 +139,11 @@ classifier_score <- function(space, solution, lambda, select, run) {
   left_out <- leave_one_out(space, laplace, run, with_leverage = select == "gcv")
   shift <- left_out$shift
   if (select == "gcv") {
+    # A shift is the row's slope times its variance, over what its leverage leaves. Both of those
+    # become means: with the leverage alone, the score would fall to 0 as the classes separate.
     spare <- ncol(values) - left_out$leverage
-    shift <- shift * spare / mean(spare)
+    rates <- pmax(sqrt(row_squares(shift) / pmax(row_squares(laplace$slopes), 1e-300)), 1e-300)
+    shift <- shift / rates * stats::weighted.mean(rates, spare)
   }
   sum(task_losses(space$task, values + shift))
 }
@@ -152,9 +153,6 @@ fold_values <- function(space, start, lambda, run, tolerance = 1e-5) {
   task <- space$task
   values <- matrix(NA_real_, task$n, ncol(task$y) - 1L)
   for (held in split(seq_len(task$n), task$folds)) {
-    if (ncol(task$basis) > 0L && norm(task$basis[held, , drop = FALSE], "2") > 1 - 1e-10) {
-      abort_unidentified_fixed()
-    }
     others <- task
     others$weights[held] <- 0
     seen <- colSums(task$y[-held, , drop = FALSE]) > 0

@@ -117,7 +117,7 @@ dual_from_features <- function(fit, state, run) {
   residuals <- problem$y - model_values(model, state$plan, state$anchors, problem, run)
   a <- problem$weights * residuals / by_column(model$lambda, nrow(residuals))
   for (j in which(model$lambda == 0 | colMeans(residuals^2) < 1e-16)) {
-    root <- posterior(fit, state, j, run)$root
+    root <- shared_posterior(fit, state, "given", model$lambda[[j]], run)$root
     direction <- root %*% crossprod(root, model$beta[, j])
     a[, j] <- problem$weights *
       map_rows(problem, chunk_size(nrow(root), run), function(chunk) {
@@ -169,7 +169,8 @@ fixed_covariance <- function(fit, state, response, run, sizes = 1) {
     fixed_odds_covariance(fit, state, rows$features, rows$basis, run)
   } else {
     own <- posterior(fit, state, response, run)
-    features <- rows$features[, seq_len(nrow(own$model$coefficients)), drop = FALSE]
+    none <- matrix(0, nrow(rows$basis), nrow(own$model$coefficients))
+    features <- if (fit$model$form == "primal") rows$features else none
     assemble_covariance(own, posterior_loadings(own, features, rows$basis, run), NULL, run)
   }
   values[rows$aliased, ] <- values[, rows$aliased] <- NA

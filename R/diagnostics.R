@@ -1,7 +1,10 @@
 #' Residuals, leverage and other properties of a fit
 #'
 #' With edf the trace of the hat matrix and RSS the weighted residual sum of squares,
-#' `df.residual()` is n - edf, `deviance()` is RSS and `sigma()` is the root of their ratio.
+#' `df.residual()` is n - edf, `deviance()` is RSS and `sigma()` is the root of their ratio. Where
+#' [rows repeat][kernridge-repeats], n counts the observations that they stand for. If some are
+#' copies, `sigma()` and `df.residual()` take their RSS and edf from a fit without the copies.
+#'
 #' `logLik()` is the restricted log likelihood, on the scale of `logLik(lm(...), REML = TRUE)`;
 #' it compares fits with the same unpenalised terms, and is summed over responses.
 #'
@@ -13,8 +16,9 @@
 #'
 #' @param object,model A fit from [kernridge()].
 #' @param type A string. `"response"` is observed less fitted. `"loo"` is observed less the
-#'   prediction from a refit without that row, with the same kernel, scaling and lambda; it is
-#'   `NaN` for a row that alone determines a fixed term. `"cv"` refits without the row's fold.
+#'   prediction from a refit without that row and its copies, with the same kernel, scaling and
+#'   lambda; it is `NaN` for a row that alone determines a fixed term. `"cv"` refits without
+#'   the row's fold.
 #' @param ... Must be empty.
 #' @return A numeric vector, or a matrix with a column for each response.
 #' @examples
@@ -97,13 +101,14 @@ nobs.kernridge <- function(object, ...) object$n
 #' @export
 logLik.kernridge <- function(object, ...) {
   responses <- seq_along(object$lambda)
-  values <- with_fit(object, function(state, run) {
-    vapply(responses, function(j) restricted_log_likelihood(object, state, j, run), 0)
+  with_fit(object, function(state, run) {
+    values <- vapply(responses, function(j) restricted_log_likelihood(object, state, j, run), 0)
+    n <- unname(noise_summary(object, state, run, 1L)$n)
+    p <- length(object$units$fixed$kept)
+    variances <- 1 + isTRUE(object$model$tuning$estimated)
+    df <- length(responses) * (p + variances) + (object$model$search$parameters %||% 0)
+    structure(sum(values), df = df, nall = n, nobs = n - p, class = "logLik")
   })
-  p <- length(object$units$fixed$kept)
-  variances <- 1 + isTRUE(object$model$tuning$estimated)
-  df <- length(responses) * (p + variances) + (object$model$search$parameters %||% 0)
-  structure(sum(values), df = df, nall = object$n, nobs = object$n - p, class = "logLik")
 }
 
 is_counted <- function(fit) if (is.null(fit$weights)) TRUE else fit$weights > 0
@@ -116,16 +121,17 @@ for_all_rows <- function(values, fit) {
 
 restricted_log_likelihood <- function(fit, state, response, run) {
   own <- posterior(fit, state, response, run)
-  problem <- state$problem
+  problem <- own$problem
+  model <- own$model
   map <- fit$units$fixed
-  free <- problem$n - length(map$kept)
-  if (own$model$form == "dual") {
-    fit_term <- sum(own$model$coefficients[, response] * problem$y[, response])
-    determinant <- own$log_determinant
+  free <- own$n - length(map$kept)
+  if (model$form == "dual") {
+    fit_term <- sum(model$coefficients[, response] * problem$y[, response])
+    replicates <- times_signal(own$n - problem$n, log(own$lambda))
+    determinant <- own$log_determinant + sum(log(problem$weights)) + replicates - own$log_weights
   } else {
-    fit_term <- penalised_squares(own, problem, response)
-    log_weights <- fit$shards$log_weights %||% sum(log(problem$weights))
-    determinant <- own$log_determinant - ncol(own$root) * log(own$lambda) - log_weights
+    fit_term <- own$rss[[response]] + own$lambda * sum(model$beta[, response]^2)
+    determinant <- own$log_determinant - ncol(own$root) * log(own$lambda) - own$log_weights
   }
   # From the orthonormal basis and the standardised response back to the user's own.
   units <- free *
@@ -134,35 +140,50 @@ restricted_log_likelihood <- function(fit, state, response, run) {
   -(free * (log(2 * pi * max(0, fit_term) / free) + 1) + determinant) / 2 - units
 }
 
-# Leverages and leave-one-out residuals of the problem's rows, with a column for each response.
-row_diagnostics <- function(fit, state, run) {
-  if (is.null(state$diagnostics)) {
-    lambda <- fit$model$lambda
-    leverage <- loo <- matrix(0, nrow(state$problem$x), length(lambda))
-    for (value in unique(lambda)) {
-      columns <- which(lambda == value)
-      own <- posterior(fit, state, columns[[1L]], run)
+# The `leverage` and the leave-one-out residuals `loo` of the problem's rows in `index`, with a
+# column for each of the `responses`. What is left out is an observation: a row with all of its
+# copies, or one of those that a table's row counts.
+row_diagnostics <- function(fit, state, run, responses = seq_along(fit$model$lambda),
+                            index = seq_len(nrow(state$problem$x))) {
+  first <- if (copies_matter(fit, state, run)) state_repeats(state)$first
+  places <- if (is.null(first)) index else match(first, unique(first))[index]
+  counts <- state_counts(state)[index]
+  lambda <- fit$model$lambda[responses]
+  leverage <- loo <- matrix(0, length(index), length(responses))
+  for (value in unique(lambda)) {
+    columns <- which(lambda == value)
+    values <- remember(state, sprintf("diagnostics of %d rows at %a", length(index), value), {
+      own <- posterior(fit, state, responses[[columns[[1L]]]], run, pooled = TRUE)
       diagnose <- if (own$model$form == "dual") dual_diagnostics else feature_diagnostics
-      values <- diagnose(own, state, run)
-      leverage[, columns] <- values[, 1L]
-      loo[, columns] <- values[, 1L + columns]
-    }
-    state$diagnostics <- list(leverage = leverage, loo = loo)
+      values <- diagnose(own, places, state$plan, run)
+      values[, 1L] <- values[, 1L] * (state$problem$weights[index] / own$problem$weights[places])
+      values
+    })
+    leverage[, columns] <- values[, 1L]
+    loo[, columns] <- values[, 1L + responses[columns]]
   }
-  state$diagnostics
+  if (!is.null(counts)) {
+    errors <- (fit$design$y - fit$fitted)[is_counted(fit), responses, drop = FALSE][index, ]
+    errors <- errors / by_column(fit$units$spread[responses], length(index))
+    loo[counts > 1, ] <- (errors / (1 - leverage / counts))[counts > 1, ]
+  }
+  list(leverage = leverage, loo = loo)
 }
 
-dual_diagnostics <- function(posterior, state, run) {
+# Both give the leverage of the posterior's rows in `index`, and then their residuals.
+dual_diagnostics <- function(posterior, index, plan, run) {
   precision <- posterior$precision
-  leverage <- 1 - posterior$lambda * precision / state$problem$weights
-  cbind(leverage, posterior$model$coefficients / replace(precision, precision == 0, NaN))
+  leverage <- 1 - posterior$lambda * precision / posterior$problem$weights
+  loo <- posterior$model$coefficients / replace(precision, precision == 0, NaN)
+  cbind(leverage, loo)[index, , drop = FALSE]
 }
 
-feature_diagnostics <- function(posterior, state, run) {
+feature_diagnostics <- function(posterior, index, plan, run) {
   model <- posterior$model
   summary <- model$summary
-  map_rows(state$problem, chunk_size(model$features$count, run), function(chunk) {
-    left <- features_beyond_basis(model, state$plan, chunk, run)
+  rows <- select_from(posterior$problem, index)
+  map_rows(rows, chunk_size(model$features$count, run), function(chunk) {
+    left <- features_beyond_basis(model, plan, chunk, run)
     whitened <- times(left, posterior$root, run)
     by_basis <- chunk$weights * row_squares(whiten(chunk$basis, summary$basis_factor, run))
     leverage <- pmin(1, by_basis + chunk$weights * row_squares(whitened))
@@ -184,26 +205,12 @@ fold_residuals <- function(fit, state, run) {
     abort("{.code type = \"cv\"} needs a fit that was given {.arg folds}.")
   }
   errors <- problem$y
-  features <- fit$model$features
   for (held in split(seq_len(problem$n), problem$folds)) {
     others <- select_from(problem, -held)
-    model <- if (is.null(features) || fit$solver %in% c("dual", "iterative")) {
-      refit_dual(state$plan, others, fit$model$lambda, run)
-    } else {
-      summary <- summarise_features(features, state$plan, others, run)
-      solve_summary(features, summary, state$plan, others, fit$model$lambda, run)
-    }
+    model <- refit_model(fit, state$plan, others, fit$model$lambda, run)
     rows <- select_from(problem, held)
-    rows$basis <- rows$basis %*% (model$rotation %||% diag(ncol(rows$basis)))
     anchors <- model_anchors(model, state$plan, others$x)
     errors[held, ] <- rows$y - model_values(model, state$plan, anchors, rows, run)
   }
   errors
-}
-
-# Some rows of the basis are no longer orthonormal, which the dual solver needs.
-refit_dual <- function(plan, problem, lambda, run) {
-  rotation <- fixed_map(problem$basis, FALSE)$rotation
-  problem$basis <- problem$basis %*% rotation
-  c(solve_dual(plan, problem, lambda, "auto", run), list(rotation = rotation))
 }

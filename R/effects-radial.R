@@ -50,8 +50,8 @@ radial_slopes <- function(fit, state, rows, columns, responses, run) {
   }
   prior <- sum(shares * moments(first)$total) -
     2 * colSums(shares * u * moments(radial_derivative(first))$around)
-  reduce <- function(model) {
-    cross <- t(moments(first, model$features$centers %||% state$problem$x)$around)
+  reduce <- function(model, x) {
+    cross <- t(moments(first, model$features$centers %||% x)$around)
     basis <- matrix(0, length(columns), ncol(rows$basis))
     list(cross = cross, basis = basis, prior = prior, offset = 0)
   }

@@ -45,8 +45,8 @@ estimate_sums <- function(fit, state, count, make, outputs, run) {
   if (is_classifier(fit)) {
     return(by_stack(function(...) probability_sums(fit, state, ..., outputs, run)))
   }
-  reduce <- function(model) {
-    anchors <- model_anchors(model, state$plan, state$problem$x)
+  reduce <- function(model, x) {
+    anchors <- model_anchors(model, state$plan, x)
     by_stack(function(rows, shares) {
       sums <- reduce_rows(rows, list(shares), model$features, anchors, run)
       sums$prior <- if (!is.null(anchors)) cbind(diag(sums$prior))
@@ -80,16 +80,17 @@ reduce_rows <- function(rows, shares, features, anchors, run) {
   )
 }
 
-# reduce(model) has a row for each sum: its `cross`, `basis`, `prior` variance and `offset`. The
-# responses' centres are left out, since they cancel in a difference and would only cost digits.
+# reduce(model, x), for a model of the rows `x`, has a row for each sum: its `cross`, `basis`,
+# `prior` variance and `offset`. The responses' centres are left out, since they cancel in a
+# difference and would only cost digits.
 response_sums <- function(fit, state, reduce, responses, run) {
-  sums <- reduce(fit$model)
+  sums <- reduce(fit$model, state$problem$x)
   count <- nrow(sums$cross)
   estimate <- times(sums$cross, fit$model$coefficients[, responses, drop = FALSE], run) +
     sums$basis %*% fit$model$basis_coefficients[, responses, drop = FALSE]
-  uncertain <- posterior(fit, state, responses[[1L]], run)$model
-  if (uncertain$form != fit$model$form) {
-    sums <- reduce(uncertain)
+  uncertain <- posterior(fit, state, responses[[1L]], run)
+  if (!identical(uncertain$model, fit$model)) {
+    sums <- reduce(uncertain$model, uncertain$problem$x)
   }
   prior <- if (!is.null(sums$prior)) diag(c(sums$prior), count)
   variances <- lapply(responses, function(j) {
@@ -121,5 +122,5 @@ output_df <- function(fit, state, outputs, run) {
   if (is_classifier(fit)) {
     return(rep(Inf, length(outputs)))
   }
-  unname(interval_df(fit, noise_summary(fit, state, run, outputs)))
+  unname(noise_summary(fit, state, run, outputs)$t_df)
 }

@@ -7,6 +7,8 @@ max_cached_bytes <- 2^30
 # `rows` are the encoded training rows, and `columns` describes their columns.
 new_state <- function(design, flat) {
   state <- new.env(parent = emptyenv())
+  state$classes <- !is.null(design$blueprint$response_levels)
+  state$memo <- list()
   state$rows <- design[c("x", "fixed", "offset", "y", "weights", "folds")]
   state$columns <- design$blueprint
   state$read <- FALSE
@@ -96,7 +98,6 @@ rebuild_state <- function(fit) {
 detach_shards <- function(state, fit) {
   state$problem$n <- fit$n
   state$problem$stream <- refuse_stream
-  state$rss <- fit$shards$rss
 }
 
 refuse_stream <- function(...) abort_no_rows("This")
@@ -108,10 +109,27 @@ remember_state <- function(fit, state) {
   trim_cache()
 }
 
+# The value that was remembered under `key`, or else `value`, which is only then evaluated. The
+# largest values make room for a new one, so that small results outlive the factors behind them.
+remember <- function(state, key, value, bytes = function(value) utils::object.size(value)) {
+  if (is.null(state$memo[[key]])) {
+    entry <- list(value = value)
+    entry$bytes <- as.double(bytes(value))
+    sizes <- sort(vapply(state$memo, `[[`, 0, "bytes"))
+    kept <- cumsum(sizes) <= max(2^20, max_cached_bytes - state$bytes - entry$bytes)
+    state$memo <- c(state$memo[names(sizes)[kept]], stats::setNames(list(entry), key))
+    trim_cache()
+  }
+  state$memo[[key]]$value
+}
+
+state_bytes <- function(state) state$bytes + sum(vapply(state$memo, `[[`, 0, "bytes"))
+
 # The latest fit stays, whatever its size.
 trim_cache <- function() {
-  bytes <- cumsum(vapply(the$cache, `[[`, 0, "bytes"))
-  the$cache <- the$cache[seq_len(min(max_cached_fits, max(1L, sum(bytes <= max_cached_bytes))))]
+  bytes <- cumsum(vapply(the$cache, state_bytes, 0))
+  kept <- seq_along(bytes) <= min(max_cached_fits, max(1L, sum(bytes <= max_cached_bytes)))
+  the$cache <- the$cache[kept]
 }
 
 # Evaluates work(state, run).
@@ -157,6 +175,7 @@ training_rows <- function(fit, state) {
     rows,
     list(
       plan = state$plan,
+      training = TRUE,
       n = nrow(rows$x),
       row_names = fit$design$row_names,
       na.action = fit$na.action

@@ -8,6 +8,7 @@ fit_design <- function(design, settings) {
   settings <- settle_selection(settings, design$folds)
   folds <- requested_folds(design, settings)
   design$folds <- if (!is.null(folds)) assign_folds(folds, design$weights, nrow(design$x))
+  settings$random_folds <- length(folds) == 1L
   with_run(settings$control, function(run) {
     run$centers <- encode_centers(run$centers, design, settings)
     if (is.factor(design$y)) {
@@ -66,11 +67,12 @@ encode_centers <- function(centers, design, settings) {
 # Where the design is a sample, `whole` describes all rows: their number `n`, their columns'
 # `moments`, the `units`, the `fold_count` and the `stream`.
 fit_regression <- function(design, settings, run, whole = NULL) {
-  state <- new_state(design, settings$flat)
+  state <- start_fit(design, settings)
+  design$folds <- state$rows$folds
   rows <- counted_rows(state$rows)
-  space <- new_space(rows$x, settings$scale, settings$ids, run)
+  space <- training_space(rows$x, state, settings, run)
   units <- whole$units %||% new_units(rows$fixed, rows$y, rows$weights, design$blueprint$intercept)
-  state$problem <- new_problem(rows, units)
+  state$problem <- c(new_problem(rows, units), random_folds = settings$random_folds)
   if (!is.null(whole)) {
     space[c("mean", "sd")] <- list(whole$moments[, 1L], whole$moments[, 2L])
     state$problem[c("n", "fold_count", "stream")] <- whole[c("n", "fold_count", "stream")]
@@ -81,6 +83,21 @@ fit_regression <- function(design, settings, run, whole = NULL) {
   fit$n <- whole$n %||% fit$n
   remember_state(fit, state)
   fit
+}
+
+start_fit <- function(design, settings) {
+  state <- new_state(design, settings$flat)
+  if (!is.null(design$folds)) {
+    state$rows$folds <- with_copies_together(design$folds, state_repeats(state))
+  }
+  state
+}
+
+# A table's columns are scaled as its expanded rows would be.
+training_space <- function(x, state, settings, run) {
+  counts <- state_counts(state)
+  if (!is.null(counts)) x <- x[expanded_rows(counts), , drop = FALSE]
+  new_space(x, settings$scale, settings$ids, run)
 }
 
 # Solvers may leave out the fitted values, and know nothing of rows with no weight.
@@ -106,16 +123,32 @@ learn <- function(state, space, units, settings, run) {
     lambda = if (!is.null(settings$lambda)) settings$lambda / units$weight,
     search = length(settings$lambda) != 1L || !is.null(settings$select)
   )
-  tuned <- if (is.null(settings$flat)) {
-    choose_kernel(state$columns, space, problem, choice, run)
+  check_folds(problem)
+  plan <- if (!is.null(settings$flat)) state_plan(state, settings$flat, space)
+  check_user_kernels(plan, problem$x, run)
+  open <- is.null(plan) || has_unknowns(plan)
+  chooses <- length(choice$lambda) != 1L
+  seen <- if (open || chooses) observations(problem, state_repeats(state))
+  own <- seen$problem %||% problem
+  tuned <- if (is.null(plan)) {
+    choose_kernel(state$columns, space, own, in_observed_units(choice, seen), run)
+  } else if (open) {
+    tune_kernel(plan, own, in_observed_units(choice, seen), run)
   } else {
-    plan <- state_plan(state, settings$flat, space)
-    check_user_kernels(plan, problem$x, run)
-    if (has_unknowns(plan)) tune_kernel(plan, problem, choice, run) else list(plan = plan)
+    list(plan = plan)
   }
   choice$hint <- tuned$lambda
   choice$penalty <- tuned$penalty
-  model <- solve_problem(tuned$plan, problem, choice, settings$solver, run)
+  # Shards with next to no copies choose lambda from all of their rows, and not from their sample.
+  if (is_sample(problem) && is.null(state_counts(state)) &&
+        repetition(problem, state_repeats(state)$first) == 1) {
+    seen <- NULL
+  }
+  model <- if (chooses && !is.null(seen)) {
+    solve_after_observations(tuned$plan, problem, seen, choice, settings$solver, run)
+  } else {
+    solve_problem(tuned$plan, problem, choice, settings$solver, run)
+  }
   if (!all_finite(model$coefficients)) {
     abort_overflow()
   }

@@ -30,7 +30,8 @@ response_curve <- function(view, grid, rows, seen, index) {
     estimate_layers(view, grid, means, sqrt(variances + noise) * fit$units$spread[[j]])
   }
   panel <- layers(0)
-  panel$outer_band <- layers(posterior(fit, view$state, j, view$run)$noise)$band
+  noise <- noise_summary(fit, view$state, view$run, j)$noise
+  panel$outer_band <- layers(noise * noise_factors(fit, view$state, rows, NULL))$band
   panel$points <- data.frame(x = seen, y = unname(fit$design$y[index, j]))
   list(c(panel, ylab = output_label(view)))
 }

@@ -39,8 +39,7 @@ posterior_cross <- function(posterior, rows, run) {
 }
 
 anchor_spec <- function(posterior, rows) {
-  anchors <- posterior$anchors %||% model_anchors(posterior$model, rows$plan, NULL)
-  kernel_spec(rows$plan, plan_points(rows$plan, rows$x), anchors)
+  kernel_spec(rows$plan, plan_points(rows$plan, rows$x), posterior$anchors)
 }
 
 prior_variances <- function(rows, run) {
@@ -92,6 +91,7 @@ row_variances <- function(fit, state, rows, run) {
     for (response in which(lambda == value)) {
       own <- posterior(fit, state, response, run)
       variances[, response] <- times_signal(shares[, 1L], own$signal) + own$scale * shares[, 2L]
+      response_noise(response, fit, state, run) # is remembered while its factor is at hand
     }
   }
   variances
@@ -112,8 +112,7 @@ row_covariance <- function(fit, state, rows, response, run, contrasts = NULL) {
       prior = if (!primal) cpp_kernel_matrix(own_spec(rows$plan, rows$x), run)
     )
   } else {
-    anchors <- own$anchors %||% model_anchors(own$model, rows$plan, NULL)
-    sums <- reduce_rows(rows, list(contrasts), own$model$features, anchors, run)
+    sums <- reduce_rows(rows, list(contrasts), own$model$features, own$anchors, run)
   }
   assemble_covariance(own, posterior_loadings(own, sums$cross, sums$basis, run), sums$prior, run)
 }

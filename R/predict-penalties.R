@@ -98,7 +98,7 @@ classifier_at_penalty <- function(grid, fit, state, lambda, run) {
   task <- fit_task(fit, state)
   if (is.null(last) || (lambda < grid$least_lambda && fit$model$form == "dual")) {
     fit$lambda <- lambda
-    last <- list(space = fit_space(fit, state, starting_rank(task), run))
+    last <- list(space = fit_space(fit, state, starting_rank(task, run), run))
   }
   # A smaller lambda's solution and Hessian are too extreme to start from.
   if (!isTRUE(last$lambda >= lambda)) {

@@ -20,7 +20,7 @@
 #'   observation.
 #' @param level A number between 0 and 1: the interval's coverage.
 #' @param weights A positive number or vector: a prediction interval adds the noise variance over
-#'   the weight. The default is the mean positive training weight.
+#'   the weight. The default is each training row's own weight, and for `newdata` their mean.
 #' @param fixed A matrix of the new rows' fixed terms, for a model fitted to `x` and `y`.
 #' @param diagonal A number or vector: k(z, z) for each new row, for standard errors with
 #'   [kernel_precomputed()].
@@ -125,12 +125,12 @@ add_uncertainty <- function(values, fit, state, rows, request, run) {
   if (request$interval != "none") {
     total <- variances
     if (request$interval == "prediction") {
-      weights <- for_complete_rows(request$weights %||% fit$units$weight, rows, "weights")
-      total <- total + outer(fit$units$weight / weights, scales$noise)
+      total <- total + outer(noise_factors(fit, state, rows, request$weights), scales$noise)
     }
     margin <- sqrt(total) * by_column(spread * stats::qt((1 + request$level) / 2, scales$t_df), n)
     result <- for_each_response(fit, function(j) {
-      present_rows(values[, j] + outer(margin[, j], c(0, -1, 1)), rows, c("fit", "lwr", "upr"))
+      limits <- values[, j] + cbind(numeric(n), -margin[, j], margin[, j])
+      present_rows(limits, rows, c("fit", "lwr", "upr"))
     })
   }
   if (!request$listed) {

@@ -3,7 +3,7 @@
 #   basis    orthonormal columns that span the unpenalised terms
 #   y        responses, less any offset, standardised
 #   weights  with mean 1; lambda is divided by the same unit
-#   folds    whole numbers, or NULL
+#   folds    whole numbers, or NULL; `random_folds` says that they were drawn and not given
 #   n        the number of rows
 #   stream   NULL, or for rows held elsewhere a function like stream_rows(), without its first
 #            argument. The rows above are then a sample, `n` counts all rows, and `fold_count` their
@@ -81,10 +81,12 @@ select_from <- function(rows, index) {
   rows
 }
 
-# The rows of a design that count, with the offset taken from the response.
-counted_rows <- function(design) {
+# The rows of a design that count. The offset is taken from the response, unless it is kept apart.
+counted_rows <- function(design, keep_offset = FALSE) {
   rows <- design[c("x", "fixed", "y", "weights", "folds")]
-  if (!is.null(design$offset)) {
+  if (keep_offset) {
+    rows$offset <- as.vector(design$offset)
+  } else if (!is.null(design$offset)) {
     rows$y <- rows$y - design$offset
   }
   if (any(rows$weights == 0)) select_from(rows, rows$weights > 0) else rows
@@ -95,10 +97,26 @@ sample_problem <- function(problem, count) {
   if (problem$n <= count && is.null(problem$stream)) {
     return(problem)
   }
-  sample <- select_from(problem, private_rows(nrow(problem$x), count))
-  sample$stream <- NULL
-  sample$basis <- independent_columns(sample$basis)
-  sample
+  as_sample(subproblem(problem, private_rows(nrow(problem$x), count)))
+}
+
+# The given rows as a problem of their own, in the same basis.
+subproblem <- function(problem, rows) {
+  problem <- select_from(problem, rows)
+  problem[c("stream", "fold_count")] <- NULL
+  problem
+}
+
+# Some of a problem's rows, made fit for tuning. Their basis becomes orthonormal again. A fixed term
+# may by chance have all its sampled rows in one fold, and those rows can't be held out, so they go.
+as_sample <- function(problem) {
+  problem$basis <- independent_columns(problem$basis)
+  alone <- rows_alone_in_fold(problem)
+  if (any(alone) && !all(alone)) {
+    return(as_sample(select_from(problem, !alone)))
+  }
+  problem$folds <- if (!is.null(problem$folds)) match(problem$folds, sort(unique(problem$folds)))
+  problem
 }
 
 independent_columns <- function(basis) {

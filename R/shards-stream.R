@@ -70,5 +70,5 @@ shard_residual_squares <- function(fit, state, run) {
       return(rss)
     }
   }
-  residual_squares(model, state, run)
+  residual_squares(model, state$plan, state$problem, run)
 }

@@ -47,7 +47,7 @@ simulate.kernridge <- function(
   with_fit(object, function(state, run) {
     rows <- rows_for(object, state, newdata, fixed)
     means <- if (is.null(newdata)) object$fitted else predict_rows(object, state, rows, run)
-    noise <- if (type == "mean") 0 else noise_factors(object, rows, weights, is.null(newdata))
+    noise <- if (type == "mean") 0 else noise_factors(object, state, rows, weights)
     with_seed(seed, function() {
       draws <- lapply(seq_len(ncol(means)), function(j) {
         means[, j] + draw_errors(object, state, rows, j, noise, nsim, run)
@@ -60,14 +60,6 @@ simulate.kernridge <- function(
 check_draws <- function(nsim, seed) {
   check_number(nsim, 1, .Machine$integer.max, whole = TRUE)
   check_number(seed, -.Machine$integer.max, .Machine$integer.max, allow_null = TRUE)
-}
-
-# What multiplies the noise variance of the problem for each row.
-noise_factors <- function(fit, rows, weights, training) {
-  if (is.null(weights) && training && !is.null(fit$weights)) {
-    weights <- replace(fit$weights, fit$weights == 0, fit$units$weight)
-  }
-  fit$units$weight / for_complete_rows(weights %||% fit$units$weight, rows, "weights")
 }
 
 # The convention of stats::simulate(): the result records what would reproduce it.

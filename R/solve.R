@@ -16,19 +16,22 @@ max_quick_exact_rows <- 20000
 
 # `choice` holds `select`, and `lambda`: NULL or candidates. `search` says whether to score them.
 solve_problem <- function(plan, problem, choice, solver, run) {
-  distinct <- if (choice$search && length(choice$lambda) != 1L) merge_copies(problem)
-  if (is.null(distinct)) {
-    chosen <- resolve_solver(solver, plan, problem, run)
-    quick <- if (solver == "auto" && chosen == "primal" && !choice$search) {
-      lambda <- rep_len(choice$lambda, ncol(problem$y))
-      solve_by_products(plan, problem, lambda, sparse_primal_cost(problem$x), run)
-    }
-    return(quick %||% run_solver(plan, problem, choice, chosen, run))
+  chosen <- resolve_solver(solver, plan, problem, run)
+  quick <- if (solver == "auto" && chosen == "primal" && !choice$search) {
+    lambda <- rep_len(choice$lambda, ncol(problem$y))
+    solve_by_products(plan, problem, lambda, sparse_primal_cost(problem$x), run)
   }
-  pilot <- solve_problem(plan, distinct, choice, solver, run)
-  choice[c("lambda", "search")] <- list(pilot$lambda, FALSE)
-  model <- solve_problem(plan, problem, choice, if (pilot$exact) solver else "nystrom", run)
-  c(model, pilot["tuning"], list(copies = problem$n - distinct$n))
+  quick %||% run_solver(plan, problem, choice, chosen, run)
+}
+
+# Chooses lambda on the observations that were `seen` (see observations()), and then fits all rows.
+solve_after_observations <- function(plan, problem, seen, choice, solver, run) {
+  pilot <- solve_problem(plan, seen$problem, in_observed_units(choice, seen), solver, run)
+  tuning <- in_row_units(pilot$tuning, choice, seen)
+  choice[c("lambda", "search")] <- list(tuning$lambda, FALSE)
+  # A low-rank model that was good enough for the observations serves their copies too.
+  if (!pilot$exact && problem$n >= seen$problem$n) solver <- "nystrom"
+  c(solve_problem(plan, problem, choice, solver, run), list(tuning = tuning))
 }
 
 run_solver <- function(plan, problem, choice, solver, run) {

@@ -83,16 +83,17 @@ summarise_errors <- function(fit, state, responses, run) {
   total[total < 1e-28] <- NaN
   loo <- mean_squares(held_out$errors)
   values <- list(
-    edf = fit$n - scales$df,
+    edf = scales$n - scales$df,
     df.residual = scales$df,
     sigma = scales$sigma,
     r.squared = 1 - mean_squares(y - fit$fitted[held_out$rows, responses, drop = FALSE]) / total,
     loo.rmse = sqrt(loo) * spread,
     loo.r.squared = 1 - loo / total,
-    gcv = fit$n * scales$sigma^2 / scales$df
+    gcv = scales$n * scales$sigma^2 / scales$df
   )
   undefined <- sum(is.na(held_out$errors[, 1L]))
   notes <- c(
+    describe_repeats(fit, scales$n[[1L]]),
     describe_sample(fit, nrow(y), "Leave-one-out error and R squared are"),
     if (undefined > 0L) {
       paste("Leave-one-out error omits", count_of(undefined, "row"), "that no others can predict.")
@@ -101,23 +102,29 @@ summarise_errors <- function(fit, state, responses, run) {
   c(lapply(values, stats::setNames, names(fit$lambda)[responses]), list(notes = notes))
 }
 
+describe_repeats <- function(fit, observations) {
+  if (observations != fit$n) {
+    paste0(
+      "The ", count_of(fit$n, "row"), " count as ", count_of(round(observations), "observation"),
+      "; see help(\"kernridge-repeats\")."
+    )
+  }
+}
+
 # Leave-one-out `errors` in the responses' units, for all `rows` of the design that count or, where
 # each costs a product with a large matrix, for a sample of them.
 held_out_sample <- function(fit, state, responses, run) {
   problem <- state$problem
-  model <- posterior(fit, state, responses[[1L]], run)$model
-  dual <- model$form == "dual"
-  most <- if (dual) Inf else max(2000, signif(2e10 / model$features$count^2, 1L))
+  model <- posterior(fit, state, responses[[1L]], run, pooled = TRUE)$model
+  most <- if (model$form == "dual") Inf else max(2000, signif(2e10 / model$features$count^2, 1L))
   index <- private_rows(nrow(problem$x), most)
-  sample <- list(problem = select_from(problem, index), plan = state$plan)
-  diagnose <- if (dual) dual_diagnostics else feature_diagnostics
-  errors <- lapply(responses, function(j) {
-    diagnose(posterior(fit, state, j, run), sample, run)[, 1L + j] * fit$units$spread[[j]]
-  })
+  errors <- row_diagnostics(fit, state, run, responses, index)$loo
+  first <- state_repeats(state)$first
+  copies <- if (copies_matter(fit, state, run)) tabulate(first)[first] else 1
   list(
-    errors = do.call(cbind, errors),
+    errors = errors * by_column(fit$units$spread[responses], length(index)),
     rows = seq_len(nrow(fit$design$y))[is_counted(fit)][index],
-    weights = problem$weights[index]
+    weights = (problem$weights / copies)[index]
   )
 }
 

@@ -8,7 +8,6 @@ max_warped_columns <- 800L
 loose_spread <- 1.25
 
 choose_kernel <- function(columns, space, problem, choice, run) {
-  problem <- merge_copies(problem) %||% problem
   rows <- tuning_rows(problem, max_default_rows, run)
   sizes <- stage_sizes(rows)
   screen <- function(spans) {

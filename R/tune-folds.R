@@ -24,9 +24,23 @@ holdout_layout <- function(problem, select) {
     return(list(order = seq_len(n), ends = seq_len(n), score_weights = problem$weights * scored))
   }
   order <- order(problem$folds)
-  groups <- split(seq_len(n), problem$folds)
-  for (rows in if (ncol(basis) > 0L) groups) {
-    if (norm(basis[rows, , drop = FALSE], "2") > 1 - 1e-10) abort_unidentified_fixed()
+  ends <- cumsum(tabulate(problem$folds))
+  list(order = order, ends = ends, score_weights = problem$weights[order])
+}
+
+# Marks the rows that determine a fixed term which no other fold has. The basis must be orthonormal.
+rows_alone_in_fold <- function(problem) {
+  alone <- logical(nrow(problem$basis))
+  if (!is.null(problem$folds) && ncol(problem$basis) > 0L) {
+    for (rows in split(seq_along(alone), problem$folds)) {
+      parts <- svd(problem$basis[rows, , drop = FALSE], nv = 0L)
+      alone[rows] <- row_squares(parts$u[, parts$d > 1 - 1e-10, drop = FALSE]) > 1e-12
+    }
   }
-  list(order = order, ends = cumsum(lengths(groups, FALSE)), score_weights = problem$weights[order])
+  alone
+}
+
+# Shards are checked when their folds are summed, since the rows at hand are only a sample.
+check_folds <- function(problem) {
+  if (is.null(problem$stream) && any(rows_alone_in_fold(problem))) abort_unidentified_fixed()
 }

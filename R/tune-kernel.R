@@ -6,7 +6,6 @@ max_tuning_rows <- 4000L
 
 # Returns the `plan` with nothing unknown, a `lambda` that suits it, and how the `search` ended.
 tune_kernel <- function(plan, problem, choice, run) {
-  problem <- merge_copies(problem) %||% problem
   rows <- tuning_rows(problem, max_tuning_rows, run)
   results <- lapply(discrete_variants(plan), tune_continuous, problem, choice, rows, run)
   best <- best_result(results)

@@ -46,7 +46,8 @@ each, joined by the softmax, and the order of the levels does not matter.
 }
 \details{
 Every kernel and solver works as in regression, and the intercept and \code{fixed} terms are not
-penalised. Weights count rows, as in \code{\link[=glm]{glm()}}. Offsets need two classes. A linear kernel at
+penalised. Weights count rows, as in \code{\link[=glm]{glm()}}, but class weights and \link[=kernridge-repeats]{copies}
+add no evidence. Offsets need two classes. A linear kernel at
 \code{lambda = 0} gives \code{\link[=glm]{glm()}} or \code{nnet::multinom()}. If terms without a penalty separate the
 classes, the probabilities stay finite and a warning says so.
 }
@@ -55,7 +56,7 @@ classes, the probabilities stay finite and a warning says so.
 probabilities themselves.
 \itemize{
 \item \code{"loo"}: the leave-one-out log loss, with one Newton step in place of each refit.
-\item \code{"gcv"}: the same, with the mean leverage in place of each row's own.
+\item \code{"gcv"}: the same, with the mean leverage and variance in place of each row's own.
 \item \code{"reml"}: the negative log marginal likelihood, by the Laplace approximation.
 \item \code{"cv"}: the log loss on \code{folds}, by refitting.
 }

@@ -34,7 +34,7 @@ observation.}
 \item{level}{A number between 0 and 1: the interval's coverage.}
 
 \item{weights}{A positive number or vector: a prediction interval adds the noise variance over
-the weight. The default is the mean positive training weight.}
+the weight. The default is each training row's own weight, and for \code{newdata} their mean.}
 
 \item{fixed}{A matrix of the new rows' fixed terms, for a model fitted to \code{x} and \code{y}.}
 

@@ -31,8 +31,9 @@
 \item{object, model}{A fit from \code{\link[=kernridge]{kernridge()}}.}
 
 \item{type}{A string. \code{"response"} is observed less fitted. \code{"loo"} is observed less the
-prediction from a refit without that row, with the same kernel, scaling and lambda; it is
-\code{NaN} for a row that alone determines a fixed term. \code{"cv"} refits without the row's fold.}
+prediction from a refit without that row and its copies, with the same kernel, scaling and
+lambda; it is \code{NaN} for a row that alone determines a fixed term. \code{"cv"} refits without
+the row's fold.}
 
 \item{...}{Must be empty.}
 }
@@ -41,11 +42,14 @@ A numeric vector, or a matrix with a column for each response.
 }
 \description{
 With edf the trace of the hat matrix and RSS the weighted residual sum of squares,
-\code{df.residual()} is n - edf, \code{deviance()} is RSS and \code{sigma()} is the root of their ratio.
-\code{logLik()} is the restricted log likelihood, on the scale of \code{logLik(lm(...), REML = TRUE)};
-it compares fits with the same unpenalised terms, and is summed over responses.
+\code{df.residual()} is n - edf, \code{deviance()} is RSS and \code{sigma()} is the root of their ratio. Where
+\link[=kernridge-repeats]{rows repeat}, n counts the observations that they stand for. If some are
+copies, \code{sigma()} and \code{df.residual()} take their RSS and edf from a fit without the copies.
 }
 \details{
+\code{logLik()} is the restricted log likelihood, on the scale of \code{logLik(lm(...), REML = TRUE)};
+it compares fits with the same unpenalised terms, and is summed over responses.
+
 To score folds for a model that was tuned another way, refit it with \code{kernel = fit$kernel},
 \code{lambda = fit$lambda} and the \code{folds}, and call \code{residuals(type = "cv")}.
 

@@ -53,17 +53,6 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_row_hashes
-SEXP cpp_row_hashes(SEXP x, Rcpp::IntegerVector groups);
-RcppExport SEXP _kernridge_cpp_row_hashes(SEXP xSEXP, SEXP groupsSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
-    Rcpp::traits::input_parameter< Rcpp::IntegerVector >::type groups(groupsSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_row_hashes(x, groups));
-    return rcpp_result_gen;
-END_RCPP
-}
 // cpp_warp
 SEXP cpp_warp(SEXP x, SEXP knots, SEXP slopes, SEXP tails, bool derivative);
 RcppExport SEXP _kernridge_cpp_warp(SEXP xSEXP, SEXP knotsSEXP, SEXP slopesSEXP, SEXP tailsSEXP, SEXP derivativeSEXP) {
@@ -307,6 +296,26 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< SEXP >::type encoded(encodedSEXP);
     Rcpp::traits::input_parameter< Rcpp::IntegerVector >::type places(placesSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_private_columns(columns, encoded, places));
+    return rcpp_result_gen;
+END_RCPP
+}
+// first_equal_rows
+SEXP first_equal_rows(SEXP x);
+RcppExport SEXP _kernridge_first_equal_rows(SEXP xSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    rcpp_result_gen = Rcpp::wrap(first_equal_rows(x));
+    return rcpp_result_gen;
+END_RCPP
+}
+// first_near_rows
+SEXP first_near_rows(SEXP x);
+RcppExport SEXP _kernridge_first_near_rows(SEXP xSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    rcpp_result_gen = Rcpp::wrap(first_near_rows(x));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -581,7 +590,6 @@ static const R_CallMethodDef CallEntries[] = {
     {"_kernridge_are_plain_numbers", (DL_FUNC) &_kernridge_are_plain_numbers, 1},
     {"_kernridge_bind_columns", (DL_FUNC) &_kernridge_bind_columns, 3},
     {"_kernridge_row_squares", (DL_FUNC) &_kernridge_row_squares, 1},
-    {"_kernridge_cpp_row_hashes", (DL_FUNC) &_kernridge_cpp_row_hashes, 2},
     {"_kernridge_cpp_warp", (DL_FUNC) &_kernridge_cpp_warp, 5},
     {"_kernridge_column_moments", (DL_FUNC) &_kernridge_column_moments, 2},
     {"_kernridge_cpp_kernel_matrix", (DL_FUNC) &_kernridge_cpp_kernel_matrix, 2},
@@ -603,6 +611,8 @@ static const R_CallMethodDef CallEntries[] = {
     {"_kernridge_cpp_numbered_names", (DL_FUNC) &_kernridge_cpp_numbered_names, 2},
     {"_kernridge_cpp_coordinates", (DL_FUNC) &_kernridge_cpp_coordinates, 1},
     {"_kernridge_cpp_private_columns", (DL_FUNC) &_kernridge_cpp_private_columns, 3},
+    {"_kernridge_first_equal_rows", (DL_FUNC) &_kernridge_first_equal_rows, 1},
+    {"_kernridge_first_near_rows", (DL_FUNC) &_kernridge_first_near_rows, 1},
     {"_kernridge_cpp_new_shifted", (DL_FUNC) &_kernridge_cpp_new_shifted, 5},
     {"_kernridge_cpp_solve_shifted", (DL_FUNC) &_kernridge_cpp_solve_shifted, 5},
     {"_kernridge_cpp_release_shifted", (DL_FUNC) &_kernridge_cpp_release_shifted, 1},

@@ -1,7 +1,4 @@
 // Passes over the columns of the data.
-#include <cstdint>
-#include <cstring>
-
 #include "kernels/moments.h"
 #include "kernels/warp.h"
 #include "r_bridge.h"
@@ -97,40 +94,6 @@ SEXP row_squares(SEXP x) {
   auto sums = as_eigen(writable(result)).col(0);
   sums.setZero();
   for (Index j = 0; j < values.cols(); ++j) sums += values.col(j).cwiseAbs2();
-  return result;
-}
-
-// A number for each row of a matrix or a dgCMatrix that depends on its values and its group.
-// [[Rcpp::export(rng = false)]]
-SEXP cpp_row_hashes(SEXP x, Rcpp::IntegerVector groups) {
-  std::vector<std::uint64_t> hashes(groups.begin(), groups.end());
-  const auto stir = [](std::uint64_t bits) {
-    bits *= 0x9E3779B97F4A7C15U;  // the golden ratio's bits
-    return bits ^ (bits >> 29U);
-  };
-  const auto add = [&](Index i, Index j, double value) {
-    if (value == 0) return;  // so that storage makes no difference
-    std::uint64_t bits = 0, &hash = hashes.data()[i];
-    std::memcpy(&bits, &value, sizeof bits);
-    hash = stir(stir(stir(hash) + static_cast<std::uint64_t>(j)) ^ stir(bits ^ (bits >> 32U)));
-  };
-  if (is_sparse(x)) {
-    const SparseColumns sparse = read_sparse(x);
-    require(sparse.rows == groups.size(), "sizes do not match");
-    for (Index j = 0; j < sparse.cols; ++j) {
-      for (Index e = sparse.starts[j]; e < sparse.starts[j + 1]; ++e) {
-        add(sparse.row_indices[e], j, sparse.values[e]);
-      }
-    }
-  } else {
-    const Input<double> dense = read_matrix(x, groups.size());
-    for (Index j = 0; j < dense.cols; ++j) {
-      for (Index i = 0; i < dense.rows; ++i) add(i, j, dense(i, j));
-    }
-  }
-  Rcpp::NumericVector result = new_vector(groups.size());
-  std::transform(hashes.begin(), hashes.end(), result.begin(),
-                 [&](std::uint64_t hash) { return static_cast<double>(stir(hash) >> 11U); });
   return result;
 }
 

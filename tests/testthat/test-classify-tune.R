@@ -15,8 +15,10 @@ test_that("each criterion matches its definition", {
       })
       sum(unlist(losses))
     }
-    evidence <- vapply(lambdas, function(l) direct_logistic(phi, data$y, l, w = data$w)$evidence, 0)
-    expect_near(diff(scores(select = "reml")), -diff(evidence), 1e-3)
+    # The likelihood counts the weights as Kish's effective number of rows.
+    unit <- sum(data$w^2) / sum(data$w)
+    evidence <- function(lambda) direct_logistic(phi, data$y, lambda, w = data$w / unit)$evidence
+    expect_near(diff(scores(select = "reml")) / unit, -diff(sapply(lambdas / unit, evidence)), 1e-3)
     folds <- rep_len(1:3, 45)
     expect_near(scores(folds = folds), vapply(lambdas, held_out, 0, folds), 1e-2)
     # One Newton step stands in for each refit.

@@ -1,0 +1,121 @@
+# A problem's rows as the independent observations that they stand for (see repeats.R). A fit
+# counts every row as it is given; tuning and standard errors count each observation once.
+
+# A table's rows are written out up to this many, and beyond it sampled evenly.
+max_expanded_rows <- 1e5
+
+# Copies are too few to matter while they are under this share of the residual degrees of freedom.
+negligible_copies <- 0.1
+
+# The repeats among the rows that count. They follow from the data, so a fit need not store them.
+state_repeats <- function(state) {
+  look <- function(rows, columns) {
+    if (!is.null(state$table)) {
+      rows$x <- state$table[rows$x[, 1L], , drop = FALSE]
+      width <- ncol(rows$x)
+      columns <- list(column_predictor = seq_len(width), column_kind = rep("numeric", width))
+    }
+    find_repeats(rows, columns, state$classes)
+  }
+  remember(state, "repeats", look(counted_rows(state$rows, state$classes), state$columns))
+}
+
+# The counts of a table, or NULL. Without weights there is no need to look.
+state_counts <- function(state) if (!is.null(state$rows$weights)) state_repeats(state)$counts
+
+copy_count <- function(repeats) sum(repeats$first != seq_along(repeats$first))
+
+# Each row's number as often as it is counted.
+expanded_rows <- function(counts) {
+  size <- min(sum(counts), max(max_expanded_rows, length(counts)))
+  findInterval((seq_len(size) - 0.5) * (sum(counts) / size), cumsum(counts)) + 1L
+}
+
+# Each observation once, with the total weight of its copies. It has the same fit as all rows.
+pooled_problem <- function(problem, first) {
+  pooled <- subproblem(problem, unique(first))
+  pooled$weights <- c(rowsum(problem$weights, first, reorder = FALSE))
+  pooled
+}
+
+# Returns the `problem` with each observation once, at the weight of one of its rows, and the
+# `multiple` by which a lambda for it must grow to suit all rows. The mean is geometric so that one
+# row with many copies does not smooth the rest away.
+distinct_problem <- function(problem, first) {
+  copies <- tabulate(first)[unique(first)]
+  distinct <- pooled_problem(problem, first)
+  distinct$weights <- distinct$weights / copies
+  multiple <- if (is_sample(problem)) repetition(problem, first) else exp(mean(log(copies)))
+  list(problem = distinct, multiple = multiple)
+}
+
+# Whether the rows at hand are only some of the problem's, as those of large shards are.
+is_sample <- function(problem) problem$n > nrow(problem$x)
+
+# How often the average row occurs among all rows of large shards, from the pairs of copies that
+# their sample caught. It is 1 if the copies are negligible, or all rows are at hand.
+repetition <- function(problem, first) {
+  if (is.null(first) || !is_sample(problem)) {
+    return(1)
+  }
+  extra <- mean(tabulate(first)[first] - 1) * (problem$n - 1) / (length(first) - 1)
+  if (extra > negligible_copies) 1 + extra else 1
+}
+
+# A table's rows written out. Random folds split each row's count, where labels keep it together.
+expanded_problem <- function(problem, counts) {
+  rows <- expanded_rows(counts)
+  problem$weights <- problem$weights / counts
+  expanded <- subproblem(problem, rows)
+  if (isTRUE(problem$random_folds)) {
+    expanded$folds <- sample(rep_len(seq_len(max(problem$folds)), length(rows)))
+  }
+  expanded
+}
+
+# What tuning sees, as from distinct_problem(), or NULL if that is the problem itself. `pool` keeps
+# the copies' total weights, for a loss that must favour the rows that the fit favours.
+observations <- function(problem, repeats, pool = FALSE) {
+  seen <- if (!is.null(repeats$counts)) {
+    list(problem = expanded_problem(problem, repeats$counts), multiple = 1)
+  } else if (is.null(repeats$first)) {
+    return(NULL)
+  } else if (pool) {
+    list(problem = pooled_problem(problem, repeats$first), multiple = 1)
+  } else {
+    distinct_problem(problem, repeats$first)
+  }
+  unit <- mean(seen$problem$weights)
+  seen$problem$weights <- seen$problem$weights / unit
+  list(problem = as_sample(seen$problem), multiple = seen$multiple * unit)
+}
+
+# A `choice` of lambda (see solve.R) for the observations that were `seen`, and the `tuning` that
+# they gave, for the rows.
+in_observed_units <- function(choice, seen) {
+  choice$lambda <- if (!is.null(choice$lambda)) choice$lambda / (seen$multiple %||% 1)
+  choice
+}
+
+in_row_units <- function(tuning, choice, seen) {
+  grid <- choice$lambda %||% (tuning$grid * seen$multiple)
+  given <- choice$lambda[match(tuning$lambda, tuning$grid)] # without the rounding of the units
+  tuning[c("lambda", "grid")] <- list(given %||% (tuning$lambda * seen$multiple), grid)
+  tuning
+}
+
+# A row goes to the fold of its first copy, since a fold is no test while a copy stays in.
+with_copies_together <- function(folds, repeats) {
+  if (is.null(repeats$first)) {
+    return(folds)
+  }
+  counted <- folds > 0L
+  labels <- folds[counted][repeats$first]
+  if (all(labels == labels[[1L]])) {
+    abort(c(
+      "{.arg folds} leaves nothing to hold out: the later folds have only copies of earlier rows.",
+      i = "Remove the copies, or give each row the label of the row that it repeats."
+    ))
+  }
+  replace(folds, counted, match(labels, unique(labels)))
+}
