@@ -9,6 +9,10 @@ are_plain_numbers <- function(columns) {
     .Call(`_kernridge_are_plain_numbers`, columns)
 }
 
+which_not_ascii <- function(x) {
+    .Call(`_kernridge_which_not_ascii`, x)
+}
+
 bind_columns <- function(blocks, rows, names) {
     .Call(`_kernridge_bind_columns`, blocks, rows, names)
 }
@@ -87,10 +91,6 @@ cpp_triangulate <- function(a, leading, tolerance, control) {
 
 cpp_private_sample <- function(n, count) {
     .Call(`_kernridge_cpp_private_sample`, n, count)
-}
-
-cpp_numbered_names <- function(prefix, count) {
-    .Call(`_kernridge_cpp_numbered_names`, prefix, count)
 }
 
 cpp_coordinates <- function(points) {

@@ -101,7 +101,8 @@ present_slices <- function(slices, rows) {
   if (length(slices) == 1L) {
     return(first)
   }
-  array(unlist(slices), c(dim(first), length(slices)), c(dimnames(first), list(names(slices))))
+  values <- unlist(slices, use.names = FALSE)
+  array(values, c(dim(first), length(slices)), c(dimnames(first), list(names(slices))))
 }
 
 # Each reported value is a link, or the logistic function of a class's log odds against the rest.

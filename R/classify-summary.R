@@ -50,6 +50,7 @@ summary.kernridge_classifier <- function(
 
 confusion_table <- function(link, fit) {
   cells <- list(observed = fit$observed, predicted = likeliest_classes(link, fit))
+  cells <- lapply(cells, `attr<-`, "levels", as_utf8(levels(fit$observed)))
   as.table(tapply(fit$weights %||% rep(1, nrow(link)), cells, sum, default = 0))
 }
 

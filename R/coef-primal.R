@@ -18,11 +18,12 @@ primal_coefficients <- function(fit, state, run) {
   rownames(beta) <- colnames(plan_features(plan, state$problem$x[1L, , drop = FALSE]))
   fixed <- fixed_coefficients(fit, state)
   linear <- vapply(plan$leaves, function(leaf) leaf$type == "linear", NA)
-  if (all(linear) && length(plan$terms) == length(linear)) {
+  values <- if (all(linear) && length(plan$terms) == length(linear)) {
     own_units(beta, fixed, plan)
   } else {
     rbind(fixed, beta)
   }
+  values[!is_spare(rownames(values)), , drop = FALSE]
 }
 
 # Phi' a, in chunks, because sparse rows become dense features.

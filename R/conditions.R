@@ -16,6 +16,14 @@ inform <- function(message, ..., class = NULL) {
   base::message(new_condition(text, c(class, "kernridge_message", "message"), list(...)))
 }
 
+# Evaluates `expr`, and gives any error of base R or of the user's code a `headline` and our class.
+explain_errors <- function(expr, headline) {
+  withCallingHandlers(expr, error = function(error) {
+    check_allocation(error)
+    abort(c("{as_utf8(headline)}", x = "{as_utf8(conditionMessage(error))}"))
+  })
+}
+
 new_condition <- function(text, class, fields) {
   structure(c(list(message = text, call = NULL), fields), class = c(class, "condition"))
 }

@@ -6,16 +6,21 @@ design_from_formula <- function(formula, data = NULL, extras = NULL, env = paren
                                 na.action = NULL, # nolint: object_name_linter.
                                 fixed = NULL, intercept = NULL, ids = NULL) {
   check_formulas(formula, fixed)
+  scope <- formula_environment(formula, env)
+  fixed_scope <- if (!is.null(fixed)) formula_environment(fixed, env)
+  if (is.environment(data)) {
+    scope <- fixed_scope <- data
+    data <- if ("." %in% c(all.vars(formula), all.vars(fixed))) as.list(data, sorted = TRUE)
+  }
+  data <- as_model_data(data)
   row_names <- input_row_names(data)
   data <- as_variables(data)
-  scope <- formula_environment(formula, env)
   folds_column <- if (is.name(extras$folds)) as.character(extras$folds)
-  not_in_dot <- c(all.vars(formula[[2L]]), folds_column)
+  not_in_dot <- c(all.vars(direct_call(formula[[2L]], scope)), folds_column)
 
-  parts <- list(y = read_part(specify_response(formula[[2L]]), data, scope))
+  parts <- list(y = read_part(specify_response(formula[[2L]], scope), data, scope))
   n <- parts$y$n
   if (!is.null(fixed)) {
-    fixed_scope <- formula_environment(fixed, env)
     spec <- parse_formula(fixed, data, not_in_dot, fixed_scope)
     parts$fixed <- read_part(spec, data, fixed_scope, n)
     not_in_dot <- c(not_in_dot, parts$fixed$reader$inputs)
@@ -31,9 +36,9 @@ design_from_formula <- function(formula, data = NULL, extras = NULL, env = paren
 }
 
 # `intercept` is NULL unless the user gave it.
-formula_design <- function(parts, extras, row_names, na_action, intercept, ids) {
+formula_design <- function(parts, extras, row_names, na_action, intercept, ids, n_total = NULL) {
   intercept <- resolve_intercept(intercept, parts)
-  design <- new_design(parts, extras, row_names, na_action, intercept, ids)
+  design <- new_design(parts, extras, row_names, na_action, intercept, ids, n_total)
   kept <- merge_environments(list(parts$y$reader$env, parts$x$reader$env))
   design$blueprint$formula <- `environment<-`(parts$x$spec$formula, kept)
   design$blueprint$dot <- parts$x$spec$dot
@@ -43,7 +48,7 @@ formula_design <- function(parts, extras, row_names, na_action, intercept, ids) 
 # `extras` holds the values of `weights`, `subset` and `folds`.
 design_from_xy <- function(x, y, extras = NULL,
                            na.action = NULL, # nolint: object_name_linter.
-                           fixed = NULL, intercept = NULL, ids = NULL) {
+                           fixed = NULL, intercept = NULL, ids = NULL, n_total = NULL) {
   response <- response_column(y)
   parts <- list(y = new_part(response, specify_columns(names(response))))
   parts$x <- read_input(x, "x", parts$y$n, names(ids$levels))
@@ -54,13 +59,16 @@ design_from_xy <- function(x, y, extras = NULL,
     ))
   }
   if (!is.null(fixed)) parts$fixed <- read_input(fixed, "fixed", parts$y$n)
-  new_design(parts, extras, input_row_names(x), na.action, resolve_intercept(intercept, parts), ids)
+  intercept <- resolve_intercept(intercept, parts)
+  new_design(parts, extras, input_row_names(x), na.action, intercept, ids, n_total)
 }
 
-new_design <- function(parts, extras, row_names, na_action, intercept, ids) {
+# Where the parts hold only some of the rows, `n_total` counts all of them.
+new_design <- function(parts, extras, row_names, na_action, intercept, ids, n_total) {
   if (is.integer(row_names) && identical(row_names, seq_len(parts$y$n))) row_names <- NULL
   kept <- select_rows(parts, extras, row_names, na_action)
   parts <- kept$parts
+  check_text_columns(parts, n_total %||% kept$n, ids)
   blueprint <- new_blueprint(parts, intercept, ids)
   model <- list(x = parts$x$values, fixed = parts$fixed$values, n = kept$n)
   encoded <- encode_model(blueprint, model, kept$finite)
@@ -96,10 +104,9 @@ new_blueprint <- function(parts, intercept, ids) {
   whole <- isTRUE(parts$x$reader$matrix)
   if (whole) replayed <- list()
   stored <- list(x = store(parts$x, replayed), y = store(parts$y, plan_response(parts$y)))
-  if (!is.null(ids)) stored$x$reader$id_slots <- id_only_slots(parts$x, ids)
+  if (!is.null(ids)) stored$x$reader$id_slots <- id_slots(parts$x, ids)
   if (!is.null(parts$fixed)) {
     stored$fixed <- store(parts$fixed, plan_layout(parts$fixed, intercept, penalised = FALSE))
-    check_fixed_width(stored$fixed$layout)
   }
   list(
     predictors = layout$predictors,
@@ -119,11 +126,11 @@ new_blueprint <- function(parts, intercept, ids) {
 }
 
 predictor_variables <- function(part, predictors) {
-  variables <- as.list(predictors)
   terms <- part$spec$terms
+  variables <- as.list(names(part$values)[first_slots(terms)])
   if (length(part$spec$calls) > 0L || any(lengths(terms) > 1L)) {
     reads <- c(as.list(part$spec$names), lapply(part$reader$transforms, `[[`, "reads"))
-    derived <- lengths(terms) > 1L | !predictors %in% part$spec$names
+    derived <- lengths(terms) > 1L | first_slots(terms) > length(part$spec$names)
     variables[derived] <- lapply(terms[derived], function(term) {
       unique(as.character(unlist(reads[term])))
     })
@@ -132,12 +139,10 @@ predictor_variables <- function(part, predictors) {
   variables
 }
 
-# The variables that are read only as ids, and so may come as text, a factor or numbers.
-id_only_slots <- function(part, ids) {
-  terms <- part$spec$terms
+# The ids that no transform reads, which may come as text, a factor or numbers.
+id_slots <- function(part, ids) {
   transformed <- unlist(lapply(part$reader$transforms, `[[`, "reads"))
-  slots <- match(setdiff(names(ids$levels), c(ids$plain, transformed)), names(part$values))
-  setdiff(slots, unlist(terms[lengths(terms) > 1L]))
+  match_text(setdiff(names(ids$levels), transformed), names(part$values))
 }
 
 resolve_intercept <- function(given, parts) {
@@ -164,11 +169,11 @@ check_formulas <- function(formula, fixed) {
   }
 }
 
-specify_response <- function(expr) {
+specify_response <- function(expr, env) {
   if (is.name(expr)) {
     list(names = as.character(expr))
   } else {
-    list(names = character(), calls = list(expr))
+    c(list(names = character()), specify_calls(list(expr), env))
   }
 }
 
@@ -179,8 +184,6 @@ as_variables <- function(data) {
     unclass(data)
   } else if (is_any_matrix(data)) {
     matrix_columns(data)
-  } else if (is.environment(data)) {
-    as.list(data, sorted = TRUE)
   } else {
     abort("{.arg data} must be a data frame, a list or a matrix, not {describe_value(data)}.")
   }
@@ -193,14 +196,12 @@ evaluate_extra <- function(expr, name, data, scope, caller) {
     return(expr)
   }
   check_unambiguous(all.vars(expr), names(data), "data")
-  columns <- data[names(data) %in% all.vars(expr)]
+  columns <- data[can_be_symbols(names(data))]
   found <- tryCatch(list(eval(expr, columns, scope)), error = function(error) NULL)
   if (!is.null(found) && !is.function(found[[1L]])) {
     return(found[[1L]])
   }
-  withCallingHandlers(eval(expr, columns, caller), error = function(error) {
-    abort(c("Can't evaluate {.arg {name}}.", x = "{conditionMessage(error)}"))
-  })
+  explain_errors(eval(expr, columns, caller), paste0("Can't evaluate `", name, "`."))
 }
 
 # The `x` or `fixed` of the x, y interface as a part. A numeric matrix stays whole.

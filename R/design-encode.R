@@ -3,8 +3,10 @@
 # `values` holds the variables of the kernel's part as `x`, and of the fixed part as `fixed`.
 # `finite` says that they have been checked already.
 encode_values <- function(blueprint, values, n, finite = FALSE) {
-  x <- encode_part(blueprint$parts$x, values$x, n, finite)
-  fixed <- if (!is.null(values$fixed)) encode_part(blueprint$parts$fixed, values$fixed, n, finite)
+  x <- encode_part(blueprint$parts$x, values$x, n, finite, "x")
+  fixed <- if (!is.null(values$fixed)) {
+    encode_part(blueprint$parts$fixed, values$fixed, n, finite, "fixed")
+  }
   if (isS4(fixed)) fixed <- as.matrix(fixed)
   names <- c(if (blueprint$intercept) "(Intercept)", blueprint$parts$fixed$layout$names)
   list(
@@ -14,13 +16,14 @@ encode_values <- function(blueprint, values, n, finite = FALSE) {
   )
 }
 
-encode_part <- function(part, values, n, finite) {
+encode_part <- function(part, values, n, finite, role) {
   layout <- part$layout
   x <- if (isTRUE(part$reader$matrix)) {
     values[[1L]]
   } else if (layout$sparse) {
     encode_sparse(layout, values, n)
   } else {
+    check_encoded_size(layout, names(values), n, role)
     encode_dense(layout, values, n)
   }
   if ((!finite || length(layout$built) > 0L) && !all_finite(x)) {
@@ -31,7 +34,6 @@ encode_part <- function(part, values, n, finite) {
 }
 
 encode_dense <- function(layout, values, n) {
-  if (length(layout$built) > 0L) check_encoded_size(layout, names(values), n)
   blocks <- values[layout$sources]
   for (k in seq_along(layout$built)) {
     blocks[[layout$built[[k]]]] <- dense_block(layout$plans[[k]], values, n)
@@ -41,12 +43,18 @@ encode_dense <- function(layout, values, n) {
 
 # A term's columns, in any form that bind_columns() takes.
 dense_block <- function(plan, values, n) {
+  if (has_contrasts(plan)) {
+    return(contrast_block(plan, values, n))
+  }
   coding <- if (length(plan) == 1L) plan[[1L]]$coding else "product"
   if (coding == "numeric") {
     return(values[[plan[[1L]]$slot]])
   }
   if (coding %in% c("indicator", "cumulative")) {
-    return(coded_factor(plan[[1L]], values))
+    coded <- coded_factor(plan[[1L]], values)
+    if (!coded$cumulative || length(coded$new) == 0L) {
+      return(coded)
+    }
   }
   entries <- term_entries(plan, values, n)
   block <- double(as.double(n) * entries$width)
@@ -55,12 +63,16 @@ dense_block <- function(plan, values, n) {
 }
 
 # For each row, the column of its level. The first level may have none, and then has a code of 0.
+# The `new` rows have a level without training rows, whose column is the last.
 coded_factor <- function(factor, values) {
-  codes <- level_codes(values[[factor$slot]], factor$levels, names(values)[[factor$slot]])
   width <- length(factor$labels)
+  skipped <- length(factor$levels) + factor$spare - width
+  codes <- level_codes(values[[factor$slot]], factor$levels) - skipped
+  new <- which(is.na(codes))
+  codes[new] <- width
   list(
-    codes = codes - (length(factor$levels) - width), width = width,
-    cumulative = factor$coding == "cumulative"
+    codes = codes, width = width, cumulative = factor$coding == "cumulative", new = new,
+    skipped = skipped
   )
 }
 
@@ -79,6 +91,9 @@ encode_sparse <- function(layout, values, n) {
 # A block is held as its entries, list(i, j, x, width) in row order, so that a factor with many
 # levels costs one entry for each row.
 term_entries <- function(plan, values, n) {
+  if (has_contrasts(plan)) {
+    return(matrix_entries(contrast_block(plan, values, n), n))
+  }
   entries <- variable_entries(plan[[1L]], values, n)
   for (factor in plan[-1L]) {
     entries <- multiply_entries(entries, variable_entries(factor, values, n), n)
@@ -95,13 +110,15 @@ variable_entries <- function(factor, values, n) {
   if (factor$coding == "id") {
     return(matrix_entries(id_codes(x, factor$levels, name), n))
   }
-  if (factor$coding == "contrast") {
-    return(matrix_entries(factor$contrasts[level_codes(x, factor$levels, name), , drop = FALSE], n))
-  }
   coded <- coded_factor(factor, values)
   i <- if (coded$cumulative) rep.int(seq_len(n), coded$codes) else which(coded$codes > 0L)
   j <- if (coded$cumulative) sequence(coded$codes) else coded$codes[i]
-  list(i = i, j = j, x = rep(1, length(i)), width = coded$width)
+  x <- rep(1, length(i))
+  if (coded$cumulative) {
+    # A level with no place in the order is halfway up every step, so equally far from all levels.
+    x[i %in% coded$new & j + coded$skipped > 1L & j < coded$width] <- 0.5
+  }
+  list(i = i, j = j, x = x, width = coded$width)
 }
 
 matrix_entries <- function(x, n) {
@@ -151,7 +168,7 @@ abort_not_finite <- function(x, names, variables = NULL) {
   }
   count <- counts[counts > 0][1L] # nolint: object_usage_linter.
   abort(c(
-    "Column {.field {names(count)}} has {unname(count)} infinite value{?s}.",
+    "Column {.field {as_utf8(names(count))}} has {unname(count)} infinite value{?s}.",
     i = "Remove those rows, or set the values to NA."
   ))
 }

@@ -1,7 +1,9 @@
 # A layout says which columns each term becomes. Its blocks are in column order:
 #   sources  for each block, the variable that is copied into it, or the first that it uses
 #   built    the blocks that are not just a copy
-#   plans    for each of those, its factors: list(slot, coding, labels, levels, contrasts)
+#   plans    for each of those, its variables: list(slot, coding, labels, levels, ...)
+# A kernel needs levels to be equally far apart, so its factors are coded here, sparsely if they are
+# large. Terms that are coded as in lm() go through model.matrix() (see design-contrasts.R).
 
 max_dense_indicators <- 500L
 max_encoded_columns <- 1e7
@@ -9,25 +11,28 @@ max_encoded_columns <- 1e7
 # `penalised` is TRUE for the kernel's inputs, and FALSE for terms that are coded as in lm().
 plan_layout <- function(part, intercept, penalised, ids = NULL) {
   if (isTRUE(part$reader$matrix)) {
-    names <- part$reader$inputs
+    names <- as_utf8(part$reader$inputs)
+    if (!penalised) check_fixed_width(length(names))
     return(list(
       predictors = names, names = names, predictor = seq_along(names),
       kind = rep("numeric", length(names))
     ))
   }
   terms <- part$spec$terms
-  labels <- names(part$values)
+  labels <- as_utf8(names(part$values))
   main <- lengths(terms) == 1L
-  first <- as.integer(unlist(terms))[cumsum(lengths(terms)) - lengths(terms) + 1L]
+  first <- first_slots(terms)
   predictors <- labels[first]
   predictors[!main] <- vapply(terms[!main], function(term) paste(labels[term], collapse = ":"), "")
 
   id_terms <- find_id_terms(ids, predictors, main)
-  ordinary <- !seq_along(terms) %in% id_terms | predictors %in% ids$plain
-  built <- which(ordinary & (!main | first %in% part$special))
+  ordinary <- !seq_along(terms) %in% id_terms | predictors %in% as_utf8(ids$plain)
+  built <- which(ordinary & (!main | first %in% c(part$special, first[id_terms])))
   plans <- c(
-    lapply(id_terms, function(i) plan_id(first[[i]], part$values, ids$levels[[predictors[[i]]]])),
-    plan_terms(part, built, which(ordinary), intercept, penalised)
+    lapply(seq_along(id_terms), function(k) {
+      plan_id(first[[id_terms[[k]]]], part$values, ids$levels[[k]])
+    }),
+    plan_terms(part, built, which(ordinary), first[id_terms], intercept, penalised)
   )
   # An id column comes before the ordinary columns of the same term.
   block_terms <- c(id_terms, which(ordinary))
@@ -37,14 +42,18 @@ plan_layout <- function(part, intercept, penalised, ids = NULL) {
   block_terms[position] <- block_terms
   sources <- first[block_terms]
   layout <- list(predictors = predictors, sources = sources, built = built, plans = plans)
-  describe_columns(layout, block_terms, penalised)
+  describe_columns(layout, block_terms, part$values, penalised)
+}
+
+first_slots <- function(terms) {
+  as.integer(unlist(terms))[cumsum(lengths(terms)) - lengths(terms) + 1L]
 }
 
 find_id_terms <- function(ids, predictors, main) {
   if (is.null(ids)) {
     return(integer())
   }
-  names <- unique(names(ids$levels))
+  names <- as_utf8(names(ids$levels))
   terms <- which(main)[match(names, predictors[main])]
   if (anyNA(terms)) {
     abort(c(
@@ -56,21 +65,22 @@ find_id_terms <- function(ids, predictors, main) {
 }
 
 plan_id <- function(slot, values, ids) {
-  name <- names(values)[[slot]]
+  name <- as_utf8(names(values)[[slot]])
   if (NCOL(values[[slot]]) != 1L) abort("The id column {.field {name}} can't be a matrix.")
   list(list(slot = slot, coding = "id", labels = name, levels = ids))
 }
 
-plan_terms <- function(part, built, ordinary, intercept, penalised) {
+# The ids in `id_slots` are labels, even where they are numbers.
+plan_terms <- function(part, built, ordinary, id_slots, intercept, penalised) {
   if (length(built) == 0L) {
     return(list())
   }
   values <- part$values
   terms <- part$spec$terms
   levels <- vector("list", length(values))
-  for (slot in part$special[part$special %in% unlist(terms[built])]) {
-    if (is_categorical(values[[slot]])) {
-      levels[[slot]] <- observed_levels(values[[slot]], names(values)[[slot]])
+  for (slot in intersect(c(part$special, id_slots), unlist(terms[built]))) {
+    if (is_categorical(values[[slot]]) || slot %in% id_slots) {
+      levels[[slot]] <- observed_levels(values[[slot]])
     }
   }
   categorical <- lengths(levels) > 0L
@@ -94,11 +104,11 @@ plan_term <- function(term, reduced, values, levels, code) {
   lapply(seq_along(term), function(j) {
     slot <- term[[j]]
     x <- values[[slot]]
-    name <- names(values)[[slot]]
+    name <- as_utf8(names(values)[[slot]])
     if (is.null(levels[[slot]])) {
       return(list(slot = slot, coding = "numeric", labels = numeric_labels(x, name)))
     }
-    c(list(slot = slot, levels = levels[[slot]]), code(x, levels[[slot]], name, reduced[[j]]))
+    c(list(slot = slot), code(x, levels[[slot]], name, reduced[[j]]))
   })
 }
 
@@ -131,55 +141,39 @@ lacks_margin <- function(term, reduced, earlier, categorical) {
 }
 
 numeric_labels <- function(x, name) {
-  if (NCOL(x) == 1L) name else paste0(name, fill_names(colnames(x), ncol(x), ""), recycle0 = TRUE)
+  if (NCOL(x) == 1L) name else paste0(name, as_utf8(matrix_names(x, "")), recycle0 = TRUE)
 }
 
-# `reduced` says that other columns span what the first level would add.
+# `reduced` says that other columns span what the first level would add. An ordered factor keeps
+# all of its declared levels, so that one without rows has its place in the order.
 kernel_coding <- function(x, levels, name, reduced) {
-  if (is.ordered(x)) {
-    if (reduced && length(levels) > 1L) levels <- levels[-1L]
-    list(coding = "cumulative", labels = paste0(name, ">=", levels))
-  } else {
-    if (reduced && is.logical(x)) levels <- levels[-1L]
-    list(coding = "indicator", labels = paste0(name, levels))
-  }
-}
-
-contrast_coding <- function(x, levels, name, reduced) {
-  if (!reduced) {
-    return(list(coding = "indicator", labels = paste0(name, levels)))
-  }
-  if (length(levels) < 2L) {
-    abort(c(
-      "Column {.field {name}} has the single level {.val {levels}}, so it has no contrasts.",
-      i = "Leave that term out."
-    ))
-  }
-  own <- if (nlevels(x) == length(levels)) attr(x, "contrasts")
-  if (is.null(own) && identical(getOption("contrasts")[[1L + is.ordered(x)]], "contr.treatment")) {
-    return(list(coding = "indicator", labels = paste0(name, levels[-1L])))
-  }
-  template <- new_factor(integer(), levels, c(if (is.ordered(x)) "ordered", "factor"))
-  attr(template, "contrasts") <- own
-  contrasts <- withCallingHandlers(stats::contrasts(template), error = function(error) {
-    abort(c("Can't make contrasts for {.field {name}}.", x = "{conditionMessage(error)}"))
-  })
-  labels <- paste0(name, matrix_names(contrasts, ""))
-  list(coding = "contrast", labels = labels, contrasts = unname(contrasts))
+  if (is.ordered(x)) levels <- levels(x)
+  shown <- as_utf8(levels)
+  if (reduced && (is.logical(x) || (is.ordered(x) && length(levels) > 1L))) shown <- shown[-1L]
+  list(
+    coding = if (is.ordered(x)) "cumulative" else "indicator",
+    levels = levels,
+    labels = c(
+      paste0(name, if (is.ordered(x)) ">=", shown), if (!is.logical(x)) paste0(name, spare_label)
+    ),
+    spare = !is.logical(x)
+  )
 }
 
 # Adds each column's name, kind and predictor, and decides on the storage.
-describe_columns <- function(layout, block_terms, penalised) {
+describe_columns <- function(layout, block_terms, values, penalised) {
   names <- as.list(layout$predictors[block_terms])
+  widths <- replace(rep(1, length(names)), layout$built, vapply(layout$plans, plan_width, 0))
+  if (!penalised) check_fixed_width(widths, unlist(names))
   kinds <- rep("numeric", length(names))
   indicators <- 0
   for (k in seq_along(layout$built)) {
     block <- layout$built[[k]]
     plan <- layout$plans[[k]]
     codings <- vapply(plan, `[[`, "", "coding")
-    names[[block]] <- plan_names(plan, names[[block]])
-    kinds[[block]] <- product_kind(codings)
-    if (any(codings == "indicator")) indicators <- indicators + length(names[[block]])
+    names[[block]] <- plan_names(plan, names[[block]], values)
+    kinds[[block]] <- c(intersect(c("id", "numeric", "cumulative"), codings), "indicator")[[1L]]
+    if (any(codings == "indicator")) indicators <- indicators + widths[[block]]
   }
   layout$names <- as.character(unlist(names))
   layout$widths <- lengths(names)
@@ -189,27 +183,21 @@ describe_columns <- function(layout, block_terms, penalised) {
   layout
 }
 
+plan_width <- function(plan) {
+  prod(vapply(plan, function(variable) variable$width %||% length(variable$labels), 0))
+}
+
 # The first variable varies fastest, as in model.matrix().
-plan_names <- function(plan, predictor) {
-  if (length(plan) == 1L) {
-    return(plan[[1L]]$labels)
-  }
-  labels <- lapply(plan, `[[`, "labels")
-  width <- prod(lengths(labels))
-  if (width > max_encoded_columns) {
+plan_names <- function(plan, predictor, values) {
+  if (plan_width(plan) > max_encoded_columns) {
     abort(c(
-      "The term {.field {predictor}} would have {format(width, big.mark = ',')} columns.",
+      "The term {.field {predictor}} would have {format_count(plan_width(plan))} columns.",
       i = "Use {.code interaction(..., drop = TRUE)} to keep only the combinations that occur."
     ))
   }
-  Reduce(function(a, b) paste(a, rep(b, each = length(a)), sep = ":", recycle0 = TRUE), labels)
-}
-
-product_kind <- function(codings) {
-  for (kind in c("id", "numeric", "cumulative")) {
-    if (any(codings == kind)) {
-      return(kind)
-    }
+  if (has_contrasts(plan)) {
+    return(contrast_names(plan, values))
   }
-  "indicator"
+  labels <- lapply(plan, `[[`, "labels")
+  Reduce(function(a, b) paste(a, rep(b, each = length(a)), sep = ":", recycle0 = TRUE), labels)
 }

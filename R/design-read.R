@@ -4,25 +4,52 @@
 #   reader  what read_new() needs to get the same values from new data
 #   spec    the terms, which index the values
 
-# `n` is NULL for the response, which sets the number of rows.
+# `n` is NULL for the response, which sets the number of rows. Columns of `data` are taken as they
+# are, so a very wide `.` costs nothing, and model.frame() finds or computes the other variables.
 read_part <- function(spec, data, env, n = NULL) {
-  bare <- find_columns(spec$names, data, env)
-  sources <- lapply(spec$calls, transform_sources, data, env)
-  results <- sources
-  for (i in seq_along(sources)) {
-    value <- evaluate_transform(spec$calls[[i]], sources[[i]], env)
-    results[i] <- list(standardise_column(value))
+  check_unambiguous(spec$names, names(data), "data")
+  positions <- match_text(spec$names, names(data))
+  values <- c(.subset(data %||% list(), positions), vector("list", length(spec$calls)))
+  names(values) <- c(spec$names, names(spec$calls))
+  others <- c(lapply(spec$names[is.na(positions)], as.name), unname(spec$calls))
+  if (length(others) == 0L) {
+    return(new_part(values, spec, n))
   }
-  names(results) <- vapply(spec$calls, deparse_label, "")
-  part <- new_part(c(bare, results), spec, n)
-  if (length(sources) == 0L) part else add_transforms(part, sources, names(data), env)
+  sources <- lapply(others, named_values, data, env)
+  frame <- evaluate_variables(others, c(do.call(c, sources), data), env)
+  values[c(is.na(positions), rep(TRUE, length(spec$calls)))] <- unclass(frame)
+  is_call <- seq_along(others) > sum(is.na(positions))
+  predvars <- as.list(attr(attr(frame, "terms"), "predvars"))[-1L]
+  add_transforms(new_part(values, spec, n), predvars[is_call], sources[is_call], names(data), env)
 }
+
+evaluate_variables <- function(variables, data, env) {
+  terms <- stats::terms.formula(~1)
+  attr(terms, "variables") <- as.call(c(quote(list), variables))
+  environment(terms) <- env
+  explain_errors(
+    stats::model.frame(terms, data[can_be_symbols(names(data))], na.action = NULL),
+    sprintf("Can't compute %s.", toString(sprintf("`%s`", lapply(variables, deparse_label)), 200L))
+  )
+}
+
+# The values that an expression names, from the data or else from its environment.
+named_values <- function(expr, data, env) {
+  names <- as.character(free_names(expr)$variables)
+  check_unambiguous(names, names(data), "data")
+  values <- lapply(names, function(name) data[[name]] %||% find_variable(name, env))
+  names(values) <- names
+  lapply(values[!vapply(values, is.null, NA)], standardise_column)
+}
+
+# Raw variables that only transforms read may be missing without the row being so.
+part_variables <- function(part) part$values[seq_len(part$reader$n_variables)]
 
 new_part <- function(values, spec, n = NULL) {
   special <- which(!are_plain_numbers(values))
   prototypes <- vector("list", length(values))
   for (i in special) {
-    values[i] <- list(standardise_column(values[[i]]))
+    values[i] <- list(declare_missing(standardise_column(values[[i]])))
     check_encodable(values[[i]], names(values)[[i]])
     prototypes[[i]] <- take_rows(values[[i]], 0L)
   }
@@ -48,24 +75,6 @@ check_rows <- function(columns, special, n, reference) {
   }
 }
 
-find_columns <- function(names, data, env) {
-  positions <- match(names, names(data))
-  check_unambiguous(names, names(data), "data")
-  columns <- if (is.null(data)) vector("list", length(names)) else .subset(data, positions)
-  for (i in which(is.na(positions))) {
-    columns[[i]] <- find_variable(names[[i]], env) %||% abort_not_found(names[[i]])
-  }
-  names(columns) <- names
-  columns
-}
-
-abort_not_found <- function(name) {
-  abort(c(
-    "Can't find {.field {name}} in {.arg data} or in the formula's environment.",
-    i = "Check its spelling, or add the column to {.arg data}."
-  ))
-}
-
 check_unambiguous <- function(wanted, available, arg) {
   if (anyDuplicated.default(available) == 0L) {
     return()
@@ -73,22 +82,17 @@ check_unambiguous <- function(wanted, available, arg) {
   repeated <- intersect(wanted, available[duplicated(available)])
   if (length(repeated) > 0L) {
     abort(c(
-      "{.arg {arg}} has more than one column named {.field {repeated[[1L]]}}.",
+      "{.arg {arg}} has more than one column named {.field {as_utf8(repeated[[1L]])}}.",
       i = "Give the columns distinct names."
     ))
   }
 }
 
-# The variables that a call names, wherever they are found.
-transform_sources <- function(call, data, env) {
-  names <- as.character(free_names(call)$variables)
-  found <- names %in% names(data)
-  for (i in which(!found)) found[[i]] <- !is.null(find_variable(names[[i]], env))
-  lapply(find_columns(names[found], data, env), standardise_column)
-}
-
 # A source with a value for each row must come with new data; any other is a constant to keep.
-add_transforms <- function(part, sources, data_names, env) {
+add_transforms <- function(part, predvars, sources, data_names, env) {
+  if (length(sources) == 0L) {
+    return(part)
+  }
   reader <- part$reader
   inputs <- constants <- list()
   for (i in seq_along(sources)) {
@@ -99,17 +103,16 @@ add_transforms <- function(part, sources, data_names, env) {
     slot <- length(part$spec$names) + i
     scope <- if (length(given) > 0L) list2env(given, parent = env) else env
     transform <- learn_transform(
-      part$spec$calls[[i]], part$values[[slot]], sources[[i]][by_row], scope
+      part$spec$calls[[i]], predvars[[i]], part$values[[slot]], sources[[i]][by_row], scope
     )
     reader$transforms[[i]] <- c(transform, list(slot = slot, label = names(part$values)[[slot]]))
     inputs[transform$reads] <- sources[[i]][by_row]
     if (transform$replayable) constants[names(given)] <- given
   }
   replayable <- vapply(reader$transforms, `[[`, NA, "replayable")
-  elementwise <- vapply(reader$transforms, `[[`, NA, "elementwise") # These name nothing to keep.
   calls <- part$spec$calls
   calls[!replayable] <- lapply(calls[!replayable], without_variables)
-  reader$env <- capture_environment(calls[!elementwise], env, names(inputs), constants)
+  reader$env <- capture_environment(c(calls, part$spec$indirect), env, names(inputs), constants)
   part$reader <- reader
   add_inputs(part, inputs)
 }
@@ -133,7 +136,7 @@ without_variables <- function(call) {
   call("function", as.pairlist(sapply(all.vars(call), function(name) NULL, simplify = FALSE)), call)
 }
 
-# The model's variables of a part for new rows. `table` comes from as_table().
+# A part's values for new rows. `table` comes from as_table().
 read_new <- function(reader, table, arg) {
   positions <- locate_columns(reader, table$names, length(table$columns), arg)
   values <- vector("list", length(reader$prototypes))
@@ -151,22 +154,33 @@ read_new <- function(reader, table, arg) {
     label <- transform$label
     value <- replay_transform(transform, inputs[transform$reads], reader$env, table$n, label)
     if (isTRUE(transform$lists_levels) && anyNA(value)) {
-      check_listed_levels(value, inputs[transform$reads], table$n, label)
+      value <- add_unlisted_levels(value, inputs[transform$reads], table$n)
     }
     values[[transform$slot]] <- conform_value(value, reader, transform$slot, label)
     names(values)[[transform$slot]] <- label
     check_rows(values[transform$slot], 1L, table$n, "the new data")
   }
-  values[seq_len(reader$n_variables)]
+  classed <- intersect(which(!are_plain_numbers(values)), seq_len(reader$n_variables))
+  values[classed] <- lapply(values[classed], declare_missing)
+  values
 }
 
+# An id, and a variable that only factor() reads, may come as text, a factor or numbers.
 conform_value <- function(x, reader, slot, name) {
-  if (slot %in% reader$id_slots) {
-    x <- standardise_column(x)
+  x <- standardise_column(x)
+  prototype <- reader$prototypes[[slot]] %||% double()
+  retyped <- !identical(column_type(x), column_type(prototype))
+  if (slot %in% reader$id_slots || (retyped && is_label_input(reader, slot, name))) {
     check_encodable(x, name)
     return(x)
   }
-  conform_column(x, reader$prototypes[[slot]] %||% double(), name)
+  conform_column(x, prototype, name)
+}
+
+is_label_input <- function(reader, slot, name) {
+  readers <- Filter(function(transform) name %in% transform$reads, reader$transforms)
+  calls <- lapply(readers, `[[`, "call")
+  slot > reader$n_variables && all(vapply(calls, reads_as_label, NA, name))
 }
 
 # By name, unless the training input or the new one has no names.
@@ -191,9 +205,9 @@ match_columns <- function(wanted, available, arg) {
   if (identical(wanted, available)) {
     return(seq_along(wanted))
   }
-  positions <- match(wanted, available)
+  positions <- match_text(wanted, available)
   if (anyNA(positions)) {
-    absent <- wanted[is.na(positions)] # nolint: object_usage_linter.
+    absent <- as_utf8(wanted[is.na(positions)]) # nolint: object_usage_linter.
     abort(c(
       "{.arg {arg}} is missing {length(absent)} column{?s}: {.field {utils::head(absent, 10L)}}.",
       i = "It needs every variable that the model was fitted with, under the same name."

@@ -5,24 +5,31 @@ encode_model <- function(blueprint, model, finite = FALSE) {
   encode_values(blueprint, model, model$n, finite)
 }
 
-# `x`, `fixed` and `offset` hold the complete rows, which `complete` marks unless all are.
+# `x`, `fixed`, `offset` and the parts' `values` hold the complete rows, which `complete` marks
+# unless all are.
 encode_new <- function(blueprint, newdata, fixed = NULL) {
   load_matrix_methods(newdata)
-  new <- if (is.null(blueprint$formula)) {
-    read_new_xy(blueprint$parts, newdata, fixed)
-  } else {
-    read_new_formula(blueprint$parts, newdata, fixed)
-  }
+  parts <- blueprint$parts
+  read <- if (is.null(blueprint$formula)) read_new_xy else read_new_formula
+  new <- read(parts, newdata, fixed)
   values <- new$values
   complete <- NULL
   finite <- all_finite(values)
-  if (!finite && (any_missing(values$x) || any_missing(values$fixed))) {
-    complete <- !missing_rows(c(values$x, values$fixed), new$n)
-    values <- lapply(values, take_column_rows, which(complete))
+  if (!finite) {
+    variables <- lapply(names(values), function(name) {
+      part_variables(list(values = values[[name]], reader = parts[[name]]$reader))
+    })
+    missing <- missing_rows(do.call(c, variables), new$n)
+    if (any(missing)) {
+      complete <- !missing
+      values <- lapply(values, take_column_rows, which(complete))
+    }
   }
+  values$n <- if (is.null(complete)) new$n else sum(complete)
+  check_new_levels(parts, values)
   c(
-    encode_values(blueprint, values, if (is.null(complete)) new$n else sum(complete), finite),
-    list(complete = complete, row_names = new$row_names, n = new$n)
+    encode_values(blueprint, values, values$n, finite),
+    list(values = values, complete = complete, row_names = new$row_names, n = new$n)
   )
 }
 
@@ -38,7 +45,7 @@ read_new_formula <- function(parts, newdata, fixed) {
   table <- if (is_matrix_variable(newdata, inputs, parts$x$reader)) {
     list(columns = list(newdata), n = nrow(newdata), row_names = rownames(newdata))
   } else {
-    as_table(newdata, inputs, "newdata")
+    as_table(as_model_data(newdata), inputs, "newdata")
   }
   if (is.null(table$names) && length(inputs) > 0L) {
     locate_columns(list(inputs = inputs), NULL, length(table$columns), "newdata")

@@ -3,12 +3,12 @@
 # Returns list(names, levels), with NULL levels for a numeric response.
 plan_response <- function(part) {
   y <- part$values[[1L]]
-  name <- names(part$values)[[1L]]
+  name <- as_utf8(names(part$values)[[1L]])
   if (inherits(part$reader$prototypes[[1L]], "Surv")) {
     abort("The response {.field {name}} is censored, which is not supported.")
   }
   if (is_categorical(y)) {
-    return(list(names = name, levels = observed_levels(y, name)))
+    return(list(names = name, levels = observed_levels(y)))
   }
   if (NCOL(y) == 0L) abort("The response {.field {name}} has no columns.")
   list(names = if (NCOL(y) == 1L) name else response_names(y, part$spec$calls))
@@ -22,14 +22,16 @@ response_names <- function(y, calls) {
     blank <- !nzchar(names)
     names[blank] <- vapply(as.list(call)[-1L][blank], deparse_label, "")
   }
-  make.unique(fill_names(names, ncol(y), "y"))
+  make.unique(as_utf8(fill_names(names, ncol(y), "y")))
 }
 
-# Missing values stay missing.
+# Missing values stay missing, and classes without training rows come last.
 encode_y <- function(y, layout) {
   names <- layout$names
   if (!is.null(layout$levels)) {
-    return(new_factor(level_codes(y, layout$levels, names), layout$levels))
+    new <- is.na(level_codes(y, layout$levels)) & !is.na(y)
+    levels <- c(layout$levels, unique(as.character(y[new])))
+    return(new_factor(level_codes(y, levels), levels))
   }
   n <- NROW(y)
   y <- as.double(unclass(y))
@@ -53,7 +55,7 @@ response_column <- function(y) {
 }
 
 bind_responses <- function(y) {
-  columns <- lapply(y, standardise_column)
+  columns <- lapply(lapply(y, standardise_column), declare_missing)
   numeric <- vapply(columns, function(x) is.numeric(x) && NCOL(x) == 1L, NA)
   if (!all(numeric)) {
     abort("Column {.field {names(y)[!numeric][[1L]]}} of {.arg y} must be numeric.")

@@ -1,68 +1,152 @@
-# Which rows are used: `subset`, then `na.action`, with the weights and folds that follow them.
+# Which rows are used. As in model.frame(), the variables make one data frame, which `subset`
+# indexes and `na.action` then receives.
 
 # Returns the parts cut down to the rows in use, with what is known about those rows.
 select_rows <- function(parts, extras, row_names, na_action) {
-  n <- parts$y$n
-  by_row <- row_arguments(extras, n)
+  by_row <- row_arguments(extras, parts$y$n)
   parts$extras <- list(values = by_row, reader = list(n_variables = length(by_row)))
-  rows <- subset_rows(extras$subset, n, row_names)
-  if (!is.null(rows)) {
-    parts <- lapply(parts, take_part_rows, rows)
-    row_names <- if (is.null(row_names)) rows else row_names[rows]
-    if (anyDuplicated(rows) > 0L) row_names <- make.unique(as.character(row_names))
-    n <- length(rows)
+  used <- use_rows(parts, parts$y$n, extras$subset, as_na_action(na_action), row_names)
+  if (used$n == 0L && used$omitted > 0L) {
+    abort(c(
+      "No rows are left to fit: every row has a missing value.",
+      x = "{describe_missing(parts)}",
+      i = "Leave out the columns that are mostly missing, or fill them in."
+    ))
   }
-  if (n == 0L) {
-    abort("There are no rows to fit{if (is.null(rows)) '' else ': `subset` selects none'}.")
+  if (used$n == 0L) {
+    abort("There are no rows to fit{if (parts$y$n == 0L) '' else ': `subset` selects none'}.")
   }
-  omitted <- NULL
-  na_action <- as_na_action(na_action)
+  by_row <- used$parts$extras$values
+  c(used, list(weights = check_weights(by_row$weights), folds = by_row$folds %||% extras$folds))
+}
+
+# `rows` in the result holds the positions of the rows in use, unless those are all of the rows.
+# `omitted` counts the rows that `na_action` dropped, and `finite` says that no value needs a check.
+use_rows <- function(parts, n, subset, na_action, row_names = NULL) {
   finite <- all_finite(lapply(parts, `[[`, "values"))
-  if (!finite && any(vapply(parts, function(part) any_missing(part_variables(part)), NA))) {
-    outcome <- apply_na_action(parts, n, na_action)
-    parts <- outcome$parts
-    if (length(outcome$kept) < n) {
-      row_names <- row_names %||% seq_len(n)
-      dropped <- seq_len(n)[-outcome$kept]
-      omitted <- structure(dropped, names = row_names[dropped], class = outcome$class)
-      row_names <- row_names[outcome$kept]
-      rows <- if (is.null(rows)) outcome$kept else rows[outcome$kept]
-      n <- length(rows)
+  used <- list(
+    parts = parts, n = n, omitted = 0L, rows = NULL, row_names = row_names, na.action = NULL,
+    finite = finite
+  )
+  if (finite && is.null(subset)) {
+    return(used)
+  }
+  frame <- subset_frame(joint_frame(parts, n, row_names), subset)
+  selected <- nrow(frame)
+  if (anyNA(frame, recursive = TRUE)) frame <- apply_na_action(frame, na_action, parts)
+  rows <- frame[["(row)"]]
+  used$parts <- split_frame(frame, parts, rows)
+  if (anyNA(frame, recursive = TRUE)) abort_missing(used$parts)
+  if (!identical(rows, seq_len(n))) {
+    used[c("n", "omitted", "rows", "row_names", "na.action")] <- list(
+      length(rows), selected - length(rows), rows, attr(frame, "row.names"),
+      attr(frame, "na.action")
+    )
+  }
+  used
+}
+
+# A data frame can't hold a sparse matrix, so a column that is missing in the same rows stands in.
+joint_frame <- function(parts, n, row_names) {
+  columns <- do.call(c, lapply(unname(parts), part_variables))
+  for (i in which(vapply(columns, isS4, NA))) {
+    columns[[i]] <- ifelse(missing_rows(columns[i], n), NA, 0)
+  }
+  frame <- new_data_frame(c(columns, list(`(row)` = seq_len(n))), n)
+  if (is.null(row_names)) frame else structure(frame, row.names = row_names)
+}
+
+# The parts with the frame's variables, which `na.action` may have filled in.
+split_frame <- function(frame, parts, rows) {
+  before <- 0L
+  for (name in names(parts)) {
+    values <- parts[[name]]$values
+    count <- parts[[name]]$reader$n_variables
+    framed <- seq_along(values) <= count & !vapply(values, isS4, NA)
+    values[framed] <- .subset(frame, before + which(framed))
+    values[!framed] <- take_column_rows(values[!framed], rows)
+    parts[[name]]$values <- values
+    before <- before + count
+  }
+  parts
+}
+
+# As in subset(), NA does not select a row.
+subset_frame <- function(frame, subset) {
+  if (is.null(subset)) {
+    return(frame)
+  }
+  if (is.logical(subset) && length(subset) != 1L) {
+    check_rows(list(subset = subset), NULL, nrow(frame), "the response")
+  }
+  if (!is.logical(subset) && !is.character(subset) && !is.numeric(subset)) {
+    abort("{.arg subset} must be logical, or row numbers or names, not {describe_value(subset)}.")
+  }
+  subset <- if (is.logical(subset)) as.vector(subset) %in% TRUE else subset[!is.na(subset)]
+  frame <- explain_errors(frame[subset, , drop = FALSE], "Can't use `subset`.")
+  if (anyNA(frame[["(row)"]])) abort("{.arg subset} selects a row that is not in the data.")
+  frame
+}
+
+apply_na_action <- function(frame, action, parts) {
+  result <- withCallingHandlers(action(frame), error = function(error) {
+    abort_missing(parts, conditionMessage(error))
+  })
+  if (!is.data.frame(result) || !identical(names(result), names(frame))) {
+    abort("{.arg na.action} must return a data frame with the same columns.")
+  }
+  result
+}
+
+as_na_action <- function(action) {
+  action <- action %||% getOption("na.action") %||% stats::na.fail
+  explain_errors(match.fun(action), "`na.action` must be a function or its name.")
+}
+
+abort_missing <- function(parts, failure = NULL) {
+  abort(c(
+    "{describe_missing(parts)}",
+    x = if (!is.null(failure)) "{.arg na.action} failed: {failure}",
+    i = "Fill them in, or drop those rows with {.code na.action = na.omit}."
+  ))
+}
+
+# Names the column with the most missing values.
+describe_missing <- function(parts) {
+  counts <- unlist(lapply(unname(parts), function(part) {
+    if (!isTRUE(part$reader$matrix)) {
+      return(vapply(part_variables(part), function(x) sum(missing_rows(list(x), NROW(x))), 0))
+    }
+    x <- is.na(part$values[[1L]])
+    stats::setNames(if (isS4(x)) Matrix::colSums(x) else colSums(x), part$reader$inputs)
+  }))
+  name <- as_utf8(names(which.max(counts)))
+  paste0("Column ", name, " has ", count_of(max(counts), "missing value"), ".")
+}
+
+missing_rows <- function(columns, n) {
+  missing <- logical(n)
+  for (x in columns) {
+    if (isS4(x)) {
+      missing[x@i[is.na(x@x)] + 1L] <- TRUE
+    } else if (anyNA(x)) {
+      missing <- missing | if (is.null(dim(x))) is.na(x) else !stats::complete.cases(x)
     }
   }
-  list(
-    parts = parts, n = n, rows = rows, row_names = row_names, na.action = omitted, finite = finite,
-    weights = check_weights(parts$extras$values$weights),
-    folds = parts$extras$values$folds %||% extras$folds
-  )
-}
-
-# Raw variables that only transforms read may be missing without the row being so.
-part_variables <- function(part) part$values[seq_len(part$reader$n_variables)]
-
-take_part_rows <- function(part, rows) {
-  part$values <- take_column_rows(part$values, rows)
-  part
-}
-
-take_column_rows <- function(columns, rows) {
-  plain <- are_plain_numbers(columns)
-  columns[plain] <- lapply(columns[plain], `[`, rows)
-  columns[!plain] <- lapply(columns[!plain], take_rows, rows)
-  columns
+  unname(missing)
 }
 
 # The arguments that have a value for each row.
 row_arguments <- function(extras, n) {
   columns <- list()
   if (!is.null(extras$weights)) {
-    weights <- standardise_column(extras$weights)
+    weights <- declare_missing(standardise_column(extras$weights))
     if (!is.numeric(unclass(weights)) || !identical(column_type(weights), "numbers")) {
       abort("{.arg weights} must be numbers, not {describe_value(weights)}.")
     }
     columns$weights <- as.double(unclass(weights))
   }
-  folds <- standardise_column(extras$folds)
+  folds <- declare_missing(standardise_column(extras$folds))
   if (!is.null(folds) && !(length(folds) == 1L && is.numeric(folds))) {
     if (!is.atomic(folds) || NCOL(folds) != 1L) {
       abort("{.arg folds} must be a count or a label for each row, not {describe_value(folds)}.")
@@ -86,127 +170,4 @@ check_weights <- function(weights) {
   }
   if (!any(weights > 0)) abort("{.arg weights} are all zero. At least one must be positive.")
   weights
-}
-
-# Positions, or NULL for all rows. As in subset(), NA does not select a row.
-subset_rows <- function(subset, n, row_names) {
-  if (is.null(subset)) {
-    return(NULL)
-  }
-  if (is.logical(subset)) {
-    if (length(subset) != 1L) check_rows(list(subset = subset), NULL, n, "the response")
-    return(if (!isTRUE(all(subset))) which(as.vector(subset)))
-  }
-  if (!is.character(subset) && !is.numeric(subset)) {
-    abort("{.arg subset} must be logical, or row numbers or names, not {describe_value(subset)}.")
-  }
-  subset <- subset[!is.na(subset)]
-  if (is.numeric(subset)) {
-    subset <- subset[subset != 0]
-    if (all(c(-1, 1) %in% sign(subset))) {
-      abort("{.arg subset} can't mix positive and negative row numbers.")
-    }
-  }
-  rows <- if (is.numeric(subset)) seq_len(n)[subset] else match(subset, row_names %||% seq_len(n))
-  if (anyNA(rows)) {
-    abort("{.arg subset} selects row {.val {subset[is.na(rows)][1L]}}, which is not in the data.")
-  }
-  rows
-}
-
-any_missing <- function(columns) {
-  if (length(columns) == 1L && isS4(columns[[1L]])) {
-    return(anyNA(columns[[1L]]@x))
-  }
-  anyNA(columns, recursive = TRUE)
-}
-
-missing_rows <- function(columns, n) {
-  missing <- logical(n)
-  for (x in columns) {
-    if (isS4(x)) {
-      missing[x@i[is.na(x@x)] + 1L] <- TRUE
-    } else if (anyNA(x)) {
-      missing <- missing | if (is.null(dim(x))) is.na(x) else !stats::complete.cases(x)
-    }
-  }
-  unname(missing)
-}
-
-as_na_action <- function(action) {
-  action <- action %||% getOption("na.action") %||% stats::na.fail
-  found <- action
-  if (is.character(action) && length(action) == 1L && nzchar(action)) {
-    found <- get0(action, envir = asNamespace("stats"), mode = "function")
-  }
-  if (!is.function(found)) {
-    abort("{.arg na.action} must be a function or its name, not {describe_value(action)}.")
-  }
-  found
-}
-
-# Returns list(parts, kept, class). The standard actions are done here, without a data frame.
-apply_na_action <- function(parts, n, action) {
-  is_action <- function(standard) identical(action, standard)
-  if (is_action(stats::na.omit) || is_action(stats::na.exclude)) {
-    missing <- Reduce(`|`, lapply(parts, function(part) missing_rows(part_variables(part), n)))
-    if (all(missing)) abort_no_complete_rows(parts, n)
-    kept <- which(!missing)
-    class <- if (is_action(stats::na.omit)) "omit" else "exclude"
-    return(list(parts = lapply(parts, take_part_rows, kept), kept = kept, class = class))
-  }
-  if (is_action(stats::na.fail) || is_action(stats::na.pass)) abort_missing_values(parts)
-  call_na_action(parts, n, action)
-}
-
-# A user's own action sees a model frame, and may drop rows or fill in values.
-call_na_action <- function(parts, n, action) {
-  variables <- lapply(unname(parts), part_variables)
-  frame <- new_data_frame(do.call(c, variables), n)
-  result <- withCallingHandlers(action(frame), error = function(error) {
-    abort(c("{.arg na.action} failed.", x = "{conditionMessage(error)}"))
-  })
-  kept <- if (is.data.frame(result)) match(attr(result, "row.names"), seq_len(n))
-  if (is.null(kept) || anyNA(kept) || length(result) != length(frame)) {
-    abort("{.arg na.action} must return a data frame with the same columns and row names.")
-  }
-  if (length(kept) == 0L) abort_no_complete_rows(parts, n)
-  owner <- rep(seq_along(parts), lengths(variables))
-  for (i in seq_along(parts)) {
-    parts[[i]] <- take_part_rows(parts[[i]], kept)
-    parts[[i]]$values[seq_along(variables[[i]])] <- .subset(result, owner == i)
-  }
-  if (any(missing_counts(parts) > 0)) abort_missing_values(parts)
-  excluded <- inherits(attr(result, "na.action"), "exclude")
-  list(parts = parts, kept = kept, class = if (excluded) "exclude" else "omit")
-}
-
-# The number of missing values in each column, largest first.
-missing_counts <- function(parts) {
-  counts <- unlist(lapply(unname(parts), function(part) {
-    if (!isTRUE(part$reader$matrix)) {
-      return(vapply(part_variables(part), function(x) sum(missing_rows(list(x), NROW(x))), 0))
-    }
-    x <- part$values[[1L]]
-    counts <- if (isS4(x)) Matrix::colSums(is.na(x)) else colSums(is.na(x))
-    stats::setNames(counts, part$reader$inputs)
-  }))
-  counts[order(-counts)]
-}
-
-abort_missing_values <- function(parts) {
-  counts <- missing_counts(parts) # nolint: object_usage_linter.
-  abort(c(
-    "Column {.field {names(counts)[[1L]]}} has {counts[[1L]]} missing value{?s}.",
-    i = "Fill them in, or drop those rows with {.code na.action = na.omit}."
-  ))
-}
-
-abort_no_complete_rows <- function(parts, n) {
-  counts <- missing_counts(parts) # nolint: object_usage_linter.
-  abort(c(
-    "No rows are left to fit: every row has a missing value.",
-    x = "Column {.field {names(counts)[[1L]]}} is missing in {counts[[1L]]} of {n} row{?s}.",
-    i = "Leave out the columns that are mostly missing, or fill them in."
-  ))
 }

@@ -19,10 +19,21 @@ matrix_names <- function(x, prefix = "x") {
 
 fill_names <- function(names, width, prefix) {
   if (is.null(names)) {
-    return(cpp_numbered_names(prefix, width))
+    return(numbered_names(prefix, width))
   }
   blank <- which(is.na(names) | !nzchar(names))
   if (length(blank) > 0L) names[blank] <- paste0(prefix, blank)
+  names
+}
+
+# Making 100,000 strings takes longer than a small sparse fit, so the longest set is kept.
+numbered_names <- function(prefix, width) {
+  known <- the$numbered_names
+  if (length(known) == width && identical(known[1L], paste0(prefix, 1L))) {
+    return(known)
+  }
+  names <- sprintf("%s%d", prefix, seq_len(width))
+  if (width >= length(known)) the$numbered_names <- names
   names
 }
 
@@ -74,8 +85,16 @@ as_sparse_matrix <- function(x) {
   methods::as(methods::as(methods::as(x, "CsparseMatrix"), "generalMatrix"), "dMatrix")
 }
 
+# As in model.frame(), a table or a time series stands for its data frame.
+as_model_data <- function(x) {
+  if (is.array(x) && is.object(x) && !inherits(x, c("AsIs", "integer64"))) as.data.frame(x) else x
+}
+
 # New data as list(columns, names, n, row_names). `inputs` names the variables that are wanted.
 as_table <- function(x, inputs, arg, prefix = "x") {
+  if (is.environment(x)) {
+    x <- Filter(Negate(is.null), lapply(stats::setNames(nm = inputs), find_variable, x))
+  }
   if (is.data.frame(x)) {
     n <- .row_names_info(x, 2L)
     return(list(columns = unclass(x), names = names(x), n = n, row_names = input_row_names(x)))
@@ -131,7 +150,7 @@ table_to_matrix <- function(reader, table, arg) {
   special <- which(!are_plain_numbers(columns))
   for (i in special) {
     column <- if (is.logical(columns[[i]])) columns[[i]] + 0 else columns[[i]]
-    columns[[i]] <- conform_column(column, double(), reader$inputs[[i]])
+    columns[[i]] <- declare_missing(conform_column(column, double(), reader$inputs[[i]]))
   }
   check_rows(columns, special, table$n, "the new data")
   bind_columns(columns, table$n, reader$inputs)

@@ -8,6 +8,7 @@ formula_operators <- c("+", "-", "(", ":", "*", "/", "^", "%in%")
 
 # Returns the right-hand side as a specification:
 #   names, calls  the variables, bare names first; `terms` and `offsets` index them in that order
+#   indirect      the calls as written, where a call such as get(v) was replaced by what it names
 #   terms         for each term, its variables
 #   margins       for each term and variable, whether lm() would code a factor there by contrasts
 #   formula, dot  the formula as it was written, and the columns that its `.` stands for
@@ -28,16 +29,67 @@ parse_formula <- function(formula, data, not_in_dot, env) {
 # The formula with its `.` written out, unless that has over `most` columns.
 spelt_formula <- function(blueprint, most) {
   dot <- blueprint$dot
-  if (is.null(dot) || length(dot) > most || !can_be_symbols(dot)) {
+  if (is.null(dot) || length(dot) > most || !all(can_be_symbols(dot))) {
     return(blueprint$formula)
   }
   expand_dot(blueprint$formula, dot)
 }
 
 formula_terms <- function(formula, ...) {
-  withCallingHandlers(stats::terms.formula(formula, ...), error = function(error) {
-    abort(c("The formula is not valid.", x = "{conditionMessage(error)}"))
-  })
+  explain_errors(stats::terms.formula(formula, ...), "The formula is not valid.")
+}
+
+# A formula may come as text or as a call, as for lm().
+as_model_formula <- function(x, env) {
+  if (!is_formula_text(x)) {
+    return(x)
+  }
+  explain_errors(stats::as.formula(x, env), "The formula is not valid.")
+}
+
+is_formula_text <- function(x) {
+  if (is.character(x)) {
+    return(length(x) == 1L && grepl("~", x, fixed = TRUE, useBytes = TRUE))
+  }
+  is.call(x) && !is.object(x) && identical(x[[1L]], quote(`~`))
+}
+
+# The `calls` of a specification, named by their labels, and its `indirect` ones.
+specify_calls <- function(written, env) {
+  calls <- lapply(written, direct_call, env)
+  indirect <- written[!as.logical(Map(identical, calls, written))]
+  calls <- lapply(calls, function(call) if (is.call(call)) call else call("(", call))
+  names(calls) <- vapply(written, deparse_label, "")
+  list(calls = calls, indirect = indirect)
+}
+
+# Writes out the names that get(v) or eval(as.name(v)) stand for, since new data and shards must
+# supply those columns. The arguments of scale() get their names, which makepredictcall() needs.
+direct_call <- function(expr, env) {
+  if (!is.call(expr) || call_name(expr) == "function") {
+    return(expr)
+  }
+  name <- call_name(expr)
+  if (name %in% c("get", "get0", "mget", "eval") && length(expr) == 2L) {
+    return(named_target(name, try_quietly(eval(expr[[2L]], env))) %||% expr)
+  }
+  if (name == "scale" && length(expr) > 2L) {
+    expr <- try_quietly(match.call(scale, expr)) %||% expr
+  }
+  for (i in seq_along(expr)[-1L]) {
+    if (is.call(expr[[i]])) expr[[i]] <- direct_call(expr[[i]], env)
+  }
+  expr
+}
+
+named_target <- function(accessor, target) {
+  if (accessor == "eval") {
+    return(if (is.expression(target)) target[[1L]] else if (is.language(target)) target)
+  }
+  if (is.character(target) && length(target) > 0L && all(nzchar(target))) {
+    symbols <- lapply(stats::setNames(nm = target), as.name)
+    if (accessor == "mget") as.call(c(quote(list), symbols)) else symbols[[1L]]
+  }
 }
 
 # The columns that `.` stands for, or NULL if the formula has none.
@@ -61,7 +113,7 @@ dot_columns <- function(formula, data, not_in_dot) {
 
 # The columns of a wide `.` that can only be main effects, which terms() need not see.
 hidden_columns <- function(formula, columns) {
-  if (is.null(columns) || (length(columns) <= max_dot_in_terms && can_be_symbols(columns))) {
+  if (length(columns) <= max_dot_in_terms && all(can_be_symbols(columns))) {
     return(NULL)
   }
   rhs <- formula[[length(formula)]]
@@ -78,7 +130,14 @@ hidden_columns <- function(formula, columns) {
 }
 
 # A symbol can hold only the characters of the current locale.
-can_be_symbols <- function(names) identical(enc2native(names), names)
+can_be_symbols <- function(names) {
+  usable <- rep(TRUE, length(names))
+  for (i in which_not_ascii(names)) {
+    name <- names[[i]]
+    usable[[i]] <- validEnc(name) && identical(try_quietly(as.character(as.name(name))), name)
+  }
+  usable
+}
 
 dot_interacts <- function(expr) {
   if (!is.call(expr) || !"." %in% all.vars(expr)) {
@@ -91,6 +150,8 @@ expand_dot <- function(formula, columns) {
   if (is.null(columns)) {
     return(formula)
   }
+  foreign <- !can_be_symbols(columns)
+  if (any(foreign)) columns[foreign] <- `Encoding<-`(as_utf8(columns[foreign]), "unknown")
   total <- NULL # terms() reads NULL as no terms.
   for (name in lapply(columns, as.name)) {
     total <- if (is.null(total)) name else call("+", total, name)
@@ -130,13 +191,13 @@ specify_terms <- function(object, data, env) {
 
   order <- c(which(used & bare), which(used & !bare))
   term <- new_factor((cells - 1L) %/% length(variables) + 1L, as.character(seq_len(ncol(factors))))
-  list(
+  spec <- list(
     names = vapply(variables[used & bare], as.character, ""),
-    calls = variables[used & !bare],
     terms = unname(split.default(match(members, order), term)),
     margins = unname(split.default(factors[cells] == 1L, term)),
     offsets = match(offsets, order)
   )
+  c(spec, specify_calls(variables[used & !bare], env))
 }
 
 # The variables-by-terms table, without the response as a predictor of itself.
@@ -158,7 +219,9 @@ predictor_factors <- function(object, n_variables) {
 # A misspelt `- name` would leave the column in the model.
 check_removed <- function(names, data, env) {
   for (name in setdiff(names, c(names(data), dot_placeholder))) {
-    if (is.null(find_variable(name, env))) abort_not_found(name)
+    if (is.null(find_variable(name, env))) {
+      abort("Can't find {.field {name}}, which the formula removes. Check its spelling.")
+    }
   }
 }
 

@@ -1,17 +1,12 @@
-# Transforms are the calls in a formula. Each is stored in a form that gives a new row the same
-# value whatever rows come with it, or is marked as having no such form.
+# Transforms are the calls in a formula. Each is stored as its `predvars` from model.frame(), with
+# summaries such as mean(x) frozen too, so that a new row gets the same value whatever rows come
+# with it. A transform that has no such form is marked as not replayable.
 
 elementwise_functions <- c(
   "(", "+", "-", "*", "/", "^", "%%", "%/%", "<", "<=", ">", ">=", "==", "!=", "!", "&", "|",
   "I", "offset", "cbind", "abs", "sign", "sqrt", "exp", "expm1", "log", "log1p", "log2", "log10",
   "sin", "cos", "tan", "tanh", "floor", "ceiling", "round", "pmin", "pmax", "is.na"
 )
-
-evaluate_transform <- function(call, inputs, env) {
-  withCallingHandlers(eval(call, inputs, env), error = function(error) {
-    abort(c("Can't compute {.code {deparse_label(call)}}.", x = "{conditionMessage(error)}"))
-  })
-}
 
 deparse_label <- function(call) {
   paste(deparse(call, width.cutoff = 500L, backtick = TRUE, control = NULL), collapse = " ")
@@ -23,23 +18,31 @@ try_quietly <- function(expr) {
 }
 
 # `inputs` holds the row variables that the call reads, and `value` its result on them.
-learn_transform <- function(call, value, inputs, env) {
+learn_transform <- function(call, predvar, value, inputs, env) {
   transform <- list(call = call, reads = names(inputs), replayable = length(inputs) > 0L)
-  transform$elementwise <- transform$replayable && is_elementwise(call, inputs, env)
-  if (!transform$replayable || transform$elementwise) {
+  if (!transform$replayable || is_elementwise(call, inputs, env)) {
     return(transform)
   }
+  predvar <- complete_predvar(predvar, value)
+  self_contained <- !identical(predvar, call) ||
+    (length(call) == 2L && call_name(call) %in% c("factor", "as.factor"))
   if (is.factor(value)) {
-    call <- without_relevel(call)
-    transform$lists_levels <- lists_every_level(call, value, inputs)
+    predvar <- spell_out_levels(without_relevel(predvar))
+    transform$lists_levels <- lists_every_level(predvar, value, inputs)
   }
-  frozen <- freeze_arguments(spell_out_levels(call), inputs, env, NROW(value))
-  transform$call <- freeze_parameters(frozen, value)
-  plain_factor <- length(call) == 2L & call_name(call) %in% c("factor", "as.factor")
-  self_contained <- plain_factor || !identical(transform$call, frozen)
-  trusted <- self_contained && all(vapply(as.list(frozen)[-1L], is_elementwise, NA, inputs, env))
+  transform$call <- freeze_arguments(predvar, inputs, env, NROW(value))
+  trusted <- self_contained && all(vapply(as.list(call)[-1L], is_elementwise, NA, inputs, env))
   transform$replayable <- trusted || rows_are_independent(transform$call, value, inputs, env)
   transform
+}
+
+# Whether a call reads the variable `name` only to turn its values into labels.
+reads_as_label <- function(call, name) {
+  if (!is.call(call) || !name %in% all.vars(call)) {
+    return(TRUE)
+  }
+  labellers <- c("factor", "as.factor", "ordered", "as.ordered", "as.character", "interaction", "C")
+  call_name(call) %in% labellers && all(vapply(as.list(call)[-1L], reads_as_label, NA, name))
 }
 
 # New rows may lack the reference level, and the order of the levels is restored anyway.
@@ -95,25 +98,23 @@ freeze_argument <- function(call, inputs, env, n) {
   }
   value <- try_quietly(eval(call, inputs, env))
   is_summary <- is.atomic(value) && length(value) > 0L && NROW(value) < n
-  if (is_summary) value else freeze_parameters(freeze_arguments(call, inputs, env, n), value)
+  if (is_summary) {
+    return(value)
+  }
+  call <- freeze_arguments(call, inputs, env, n)
+  complete_predvar(try_quietly(stats::makepredictcall(value, call)) %||% call, value)
 }
 
-# Writes what poly(), scale() or a spline learned from the training rows into its call.
-freeze_parameters <- function(call, value) {
+# makepredictcall() misses what base::scale() and polym() learn from the training rows.
+complete_predvar <- function(call, value) {
   if (call_name(call) == "scale" && is.matrix(value)) {
-    call <- try_quietly(match.call(scale, call)) %||% call
     call$center <- attr(value, "scaled:center") %||% FALSE
     call$scale <- attr(value, "scaled:scale") %||% FALSE
-    return(call)
   }
-  if (call_name(call) == "polym") {
-    if (!is.null(attr(value, "coefs"))) call$coefs <- attr(value, "coefs")
-    return(call)
+  if (call_name(call) == "polym" && !is.null(attr(value, "coefs"))) {
+    call$coefs <- attr(value, "coefs")
   }
-  if (!is.object(value) || is.factor(value)) {
-    return(call)
-  }
-  try_quietly(stats::makepredictcall(value, call)) %||% call
+  call
 }
 
 # Tries the call on a few rows by themselves. The extremes are among them because a transform
@@ -170,21 +171,17 @@ replay_transform <- function(transform, inputs, env, n, label) {
   }
 }
 
-# factor() turns a value that is not among its `levels` into NA, and says nothing.
-check_listed_levels <- function(value, inputs, n, label) {
+# factor() turns a value that is not among its `levels` into NA. Such a value is a new level.
+add_unlisted_levels <- function(value, inputs, n) {
   lost <- which(is.na(value) & !missing_rows(inputs, n))
-  if (length(lost) > 0L) {
-    values <- lapply(inputs, take_rows, lost) # nolint: object_usage_linter.
-    abort(c(
-      "{.code {label}} has no level for {length(lost)} new row{?s}: not seen in training.",
-      x = "New: {.val {utils::head(unique(unlist(lapply(values, as.character))), 5L)}}.",
-      i = "Remove those rows, set them to NA, or recode them to a known level."
-    ))
-  }
+  labels <- do.call(paste, unname(lapply(take_column_rows(inputs, lost), id_text)))
+  levels <- make.unique(c(levels(value), unique(labels)))
+  codes <- replace(as.integer(value), lost, nlevels(value) + match(labels, unique(labels)))
+  new_factor(codes, levels, class(value))
 }
 
 replay_rows <- function(call, inputs, env, n, label) {
-  withCallingHandlers(evaluate_rows(call, inputs, env, n), error = function(error) {
-    abort(c("Can't compute {.code {label}} for the new rows.", x = "{conditionMessage(error)}"))
-  })
+  explain_errors(
+    evaluate_rows(call, inputs, env, n), paste0("Can't compute `", label, "` for the new rows.")
+  )
 }

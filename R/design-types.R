@@ -36,7 +36,7 @@ check_encodable <- function(x, name) {
     found <- if (is.object(x) && !inherits(x, "AsIs")) class(x)[[1L]] else typeof(x)
     if (is.array(x)) found <- paste(found, "array")
     abort(c(
-      "Column {.field {name}} has type {.cls {found}}, which can't be used in a model.",
+      "Column {.field {as_utf8(name)}} has type {.cls {found}}, which can't be used in a model.",
       i = if (isS4(x)) {
         "Pass a sparse matrix as {.arg x} in {.code kernridge(x, y)}."
       } else {
@@ -77,92 +77,24 @@ from_integer64 <- function(x) {
   values
 }
 
-take_rows <- function(x, rows) {
-  if (length(dim(x)) == 2L) {
-    x[rows, , drop = FALSE]
-  } else if (inherits(x, "kernridge_long")) {
-    `class<-`(x[rows], class(x))
-  } else {
-    x[rows]
+#' @export
+`[.kernridge_long` <- function(x, ...) structure(NextMethod(), class = class(x))
+
+# A class may have its own is.na(), as SPSS's missing codes do. Those values become plain NA.
+declare_missing <- function(x) {
+  if (!is.object(x) || is.factor(x) || !is.atomic(x)) {
+    return(x)
   }
+  missing <- is.na(x)
+  if (!any(missing) || length(missing) != length(unclass(x))) {
+    return(x)
+  }
+  `oldClass<-`(replace(unclass(x), missing, NA), oldClass(x))
 }
 
-# Ids are matched as text, in which 100000 must not become "1e+05".
-id_text <- function(x) {
-  if (inherits(x, "kernridge_long")) {
-    return(names(x))
-  }
-  if (!is.numeric(x)) {
-    return(as.character(x))
-  }
-  x <- as.double(unclass(x)) + 0 # Adding zero turns -0 into 0.
-  ifelse(x == round(x), sprintf("%.0f", x), as.character(x))
-}
+take_rows <- function(x, rows) if (length(dim(x)) == 2L) x[rows, , drop = FALSE] else x[rows]
 
-# The levels that occur. Text is sorted by code point, which no locale changes.
-observed_levels <- function(x, name) {
-  if (is.factor(x)) {
-    return(attr(x, "levels")[tabulate(x, length(attr(x, "levels"))) > 0L])
-  }
-  if (is.logical(x)) {
-    return(c("FALSE", "TRUE"))
-  }
-  levels <- unique(as.vector(unclass(x)))
-  check_not_numbers(levels, name)
-  levels[order(enc2utf8(levels), method = "radix")]
-}
-
-# A few whole numbers are plausible as labels; many, or fractions, are a column read wrongly.
-check_not_numbers <- function(levels, name) {
-  if (length(levels) < 5L) {
-    return()
-  }
-  numbers <- suppressWarnings(as.numeric(iconv(levels, "UTF-8", "ASCII", sub = "?")))
-  many <- length(levels) > 12L || any(numbers != round(numbers), na.rm = TRUE)
-  if (many && mean(is.na(numbers)) <= 0.2) {
-    others <- utils::head(levels[is.na(numbers)], 3L)
-    abort(c(
-      "Column {.field {name}} looks like numbers read as text: {length(levels)} distinct values.",
-      x = if (length(others) > 0L) "Values that are not numbers include {.val {others}}.",
-      i = "Convert it with {.code as.numeric()}, or with {.code factor()} if they are labels."
-    ))
-  }
-}
-
-# The position of each value among the levels; NA where it is missing.
-level_codes <- function(x, levels, name) {
-  codes <- if (is.factor(x)) {
-    match(attr(x, "levels"), levels)[as.integer(x)]
-  } else if (is.logical(x)) {
-    match(c("FALSE", "TRUE"), levels)[x + 1L]
-  } else {
-    match(as.vector(unclass(x)), levels)
-  }
-  if (anyNA(codes) && any(is.na(codes) & !is.na(x))) {
-    unseen <- unique(as.character(x[is.na(codes) & !is.na(x)])) # nolint: object_usage_linter.
-    abort(c(
-      "Column {.field {name}} has {length(unseen)} level{?s} not seen in training.",
-      x = "New: {.val {utils::head(unseen, 5L)}}.",
-      i = "Remove those rows, set them to NA, or recode them to a known level."
-    ))
-  }
-  codes
-}
-
-id_codes <- function(x, ids, name) {
-  codes <- match(id_text(x), ids)
-  # Names given to a matrix as numbers were spelt by as.character().
-  if (anyNA(codes)) codes[is.na(codes)] <- match(as.character(x[is.na(codes)]), ids)
-  if (anyNA(codes)) {
-    unknown <- unique(id_text(x)[is.na(codes)]) # nolint: object_usage_linter.
-    abort(c(
-      "Column {.field {name}} has {length(unknown)} id{?s} that the kernel's matrix lacks.",
-      x = "Unknown: {.val {utils::head(unknown, 5L)}}.",
-      i = "Every id must be among the row names of the matrix in {.fn kernel_lookup}."
-    ))
-  }
-  codes
-}
+take_column_rows <- function(columns, rows) lapply(columns, take_rows, rows)
 
 # `prototype` is the training column with no rows.
 conform_column <- function(x, prototype, name) {
@@ -187,7 +119,7 @@ conform_column <- function(x, prototype, name) {
 abort_changed_type <- function(x, type, name) {
   check_encodable(x, name)
   abort(c(
-    "Column {.field {name}} holds {column_type(x)}, but held {type} in training.",
+    "Column {.field {as_utf8(name)}} holds {column_type(x)}, but held {type} in training.",
     i = if (type == "numbers" && is.character(x)) {
       "If these are numbers read as text, convert them with {.code as.numeric()}."
     } else {
@@ -206,13 +138,15 @@ conform_levels <- function(x, prototype) {
     return(x)
   }
   text <- if (is.factor(x)) as.character(x) else as.vector(unclass(x))
-  levels <- unique(c(known, text[!is.na(text)]))
-  new_factor(match(text, levels), levels, class(prototype))
+  levels <- c(known, unique(text[!is.na(text) & is.na(match_text(text, known))]))
+  new_factor(match_text(text, levels), levels, class(prototype))
 }
 
 conform_numbers <- function(x, prototype, name) {
   if (NCOL(x) != NCOL(prototype)) {
-    abort("{.field {name}} has {NCOL(x)} column{?s}, but had {NCOL(prototype)} in training.")
+    abort(
+      "{.field {as_utf8(name)}} has {NCOL(x)} column{?s}, but had {NCOL(prototype)} in training."
+    )
   }
   if (NCOL(x) > 1L && !is.null(colnames(x)) && !is.null(colnames(prototype))) {
     positions <- match_columns(matrix_names(prototype), matrix_names(x), name)

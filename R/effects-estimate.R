@@ -106,7 +106,7 @@ estimate_slope <- function(fit, state, rows, variable, estimate, outputs, run) {
 
 level_labels <- function(levels) {
   if (!is_plain_number(levels)) {
-    return(as.character(levels))
+    return(as_utf8(as.character(levels)))
   }
   short <- vapply(levels, format, "", digits = 4L, scientific = 6L)
   if (anyDuplicated(short)) as.character(levels) else short

@@ -1,7 +1,7 @@
 # Weighted sums of a fit's outputs, which are its responses or its classes' probabilities. Every
 # effect and partial dependence is such a sum: encoded rows, with the `shares` that weight them.
 
-output_names <- function(fit) fit$classes %||% fit$blueprint$response
+output_names <- function(fit) as_utf8(fit$classes %||% fit$blueprint$response)
 
 # Positions among the outputs. Of two classes, the default is the second alone.
 choose_outputs <- function(fit, outputs, arg = "responses") {
@@ -9,7 +9,7 @@ choose_outputs <- function(fit, outputs, arg = "responses") {
   if (is.null(outputs)) {
     return(if (length(fit$classes) == 2L) 2L else seq_along(names))
   }
-  chosen <- match(outputs, if (is.numeric(outputs)) seq_along(names) else names)
+  chosen <- match_text(outputs, if (is.numeric(outputs)) seq_along(names) else names)
   if (length(chosen) == 0L || anyNA(chosen)) {
     noun <- if (is_classifier(fit)) "classes" else "responses" # nolint: object_usage_linter.
     abort("{.arg {arg}} must name or number the {noun}: {.field {utils::head(names, 10L)}}.")

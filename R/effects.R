@@ -79,6 +79,7 @@ choose_variables <- function(fit, state, names) {
   if (!is.character(names) || length(names) == 0L) {
     abort("{.arg variables} must be names of variables, not {describe_value(names)}.")
   }
+  names <- as_utf8(names)
   known <- variables$name[variables$kind != "other"]
   if (!all(names %in% known)) {
     abort(c(
@@ -99,7 +100,7 @@ variable_levels <- function(fit, variable) {
   if (variable$kind == "numeric" && length(values) != 2L) {
     return(NULL)
   }
-  sort(values, method = "radix")
+  values[order(if (is.character(values)) as_utf8(values) else values, method = "radix")]
 }
 
 # For each variable: its row of list_variables(), its `levels`, the `count` of its effects, and

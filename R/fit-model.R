@@ -1,15 +1,17 @@
 #' The formula and data of a fit
 #'
 #' These work as they do for [lm()]. A fit to [kernridge_shards()] keeps only a sample of its rows,
-#' so it has no `model.frame()` or `weights()`.
+#' so it has no `model.frame()`, `model.matrix()` or `weights()`.
 #'
 #' @param object,x,formula A fit from [kernridge()].
 #' @param formula. A formula: the changes to make, as in [update.formula()].
 #' @param evaluate `TRUE` or `FALSE`: whether to fit the new call, or return it.
 #' @param ... For `update()`, arguments of [kernridge()] to change; `NULL` removes one. Others
-#'   ignore it, except `model.frame()`, where it must be empty.
+#'   ignore it, except `model.frame()` and `model.matrix()`, where it must be empty.
 #' @return `update()` gives a fit, estimated afresh. `model.frame()` gives a data frame of the rows
 #'   in use: the response, the variables of the formula and of `fixed`, and any `(weights)`.
+#'   `model.matrix()` gives the matrix that [lm()] would make of the formula, followed by any
+#'   `fixed` terms. The kernel reads its own coding of factors, with a column for every level.
 #' @examples
 #' fit <- kernridge(mpg ~ wt + log(hp), mtcars, kernel = kernel_rbf())
 #' head(model.frame(fit))
@@ -38,10 +40,22 @@ update.kernridge <- function(
   if (!evaluate) {
     return(call)
   }
+  check_no_placeholders(call)
   if (!exists("kernridge", parent.frame(), mode = "function")) {
     call[[1L]] <- quote(kernridge::kernridge)
   }
   eval(call, parent.frame())
+}
+
+check_no_placeholders <- function(call) {
+  for (name in names(call)[-1L]) {
+    if (identical(call[[name]], placeholder(name))) {
+      abort(c(
+        "The fit's call does not hold {.arg {name}}, which was passed as a value.",
+        i = "Give {.arg {name}} to {.fn update} again."
+      ))
+    }
+  }
 }
 
 # A unique abbreviation means the argument that is already in the call.
@@ -78,7 +92,15 @@ formula.kernridge <- function(x, ...) {
 #' @export
 terms.kernridge <- function(x, ...) {
   spelt <- spelt_formula(x$blueprint, max_dot_in_terms) %||% formula(x)
-  formula_terms(spelt, allowDotAsName = TRUE)
+  terms <- formula_terms(spelt, allowDotAsName = TRUE)
+  predvars <- attr(terms, "variables")
+  labels <- vapply(as.list(predvars), deparse_label, "")
+  for (part in x$blueprint$parts[c("y", "x")]) {
+    for (transform in part$reader$transforms) {
+      for (i in which(labels == transform$label)) predvars[[i]] <- transform$call
+    }
+  }
+  structure(terms, predvars = predvars)
 }
 
 #' @rdname update.kernridge
@@ -95,7 +117,7 @@ model.frame.kernridge <- function(formula, ...) {
   response <- list(if (NCOL(design$y) == 1L) drop(design$y) else design$y)
   names(response) <- if (is.null(fit$blueprint$formula)) "y" else response_label(fit)
   columns <- c(response, unlist(variables, recursive = FALSE))
-  columns[["(weights)"]] <- fit$weights
+  if (!is.null(fit$weights)) columns <- c(columns, list(`(weights)` = fit$weights))
   frame <- new_data_frame(columns[!duplicated(names(columns))], design$model$n)
   if (!is.null(design$row_names)) {
     row.names(frame) <- make.unique(as.character(design$row_names))
@@ -103,6 +125,22 @@ model.frame.kernridge <- function(formula, ...) {
   attr(frame, "terms") <- if (!is.null(fit$blueprint$formula)) terms(fit)
   attr(frame, "na.action") <- fit$na.action # nolint: object_name_linter.
   frame
+}
+
+#' @rdname update.kernridge
+#' @importFrom stats model.matrix
+#' @export
+model.matrix.kernridge <- function(object, ...) {
+  check_no_dots(...)
+  fit <- check_fit(check_has_rows(object, "`model.matrix()`"))
+  model <- fit$design$model
+  x <- lm_matrix(fit$blueprint$parts$x, model$x, model$n, fit$blueprint$intercept)
+  if (fit$blueprint$has_fixed) {
+    fixed <- encode_model(fit$blueprint, model)$fixed
+    x <- cbind(x, fixed[, !colnames(fixed) %in% colnames(x), drop = FALSE])
+  }
+  rownames(x) <- fit$design$row_names %||% seq_len(model$n)
+  x
 }
 
 response_label <- function(fit) {

@@ -141,7 +141,7 @@ with_fit <- function(fit, work) {
 # Rows to evaluate a fit on: x, basis and offset, the plan that reads them and, for a precomputed
 # kernel, their `diagonal`. `complete` marks them among the rows that were asked for.
 new_rows <- function(fit, state, newdata, fixed = NULL, diagonal = NULL) {
-  rows <- encode_new(fit$blueprint, newdata, fixed)
+  rows <- encode_new(check_fit(fit)$blueprint, newdata, fixed)
   rows$basis <- basis_rows(rows$fixed, fit$units)
   rows$plan <- state$plan
   if (!is.null(diagonal)) {

@@ -1,8 +1,8 @@
 # From a design to a fit. A fit is a plain list, with what users read at its top level, the
 # training data in `design`, and in `model` what the solver returned (see solve.R).
 
-# Raise this, with a migration in check_fit(), whenever a saved fit would no longer work.
-fit_format <- 1L
+# Raise this, with a migration in fit-migrate.R, whenever a saved fit would no longer work.
+fit_format <- 2L
 
 fit_design <- function(design, settings) {
   settings <- settle_selection(settings, design$folds)
@@ -188,16 +188,17 @@ new_fit <- function(design, settings, plan, model, space, units) {
   fit
 }
 
+# Returns the fit in the current format.
 check_fit <- function(fit) {
   format <- if (is.list(fit)) fit[["format"]]
   if (is.numeric(format) && isTRUE(format > fit_format)) {
     abort(c("This fit was made by a newer version of kernridge.", i = "Update the package."))
   }
   parts <- c("kernel", "blueprint", "design", "model", "space", "units", "control")
-  if (!identical(format, fit_format) || !all(vapply(fit[parts], is.list, NA))) {
+  if (!isTRUE(format %in% seq_len(fit_format)) || !all(vapply(fit[parts], is.list, NA))) {
     abort(c("This fit is damaged: parts of it are missing.", i = "Fit the model again."))
   }
-  invisible(fit)
+  invisible(migrate_fit(fit))
 }
 
 is_classifier <- function(fit) inherits(fit, "kernridge_classifier")

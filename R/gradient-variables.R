@@ -35,7 +35,7 @@ part_inputs <- function(part, values) {
   if (isTRUE(reader$matrix)) {
     count <- length(reader$inputs)
     return(list(
-      name = reader$inputs,
+      name = as_utf8(reader$inputs),
       input = reader$inputs,
       kind = rep("numeric", count),
       slot = rep(1L, count),
@@ -43,7 +43,7 @@ part_inputs <- function(part, values) {
     ))
   }
   raw <- values[reader$slots]
-  names <- as.list(reader$inputs)
+  names <- as.list(as_utf8(reader$inputs))
   kinds <- rep("numeric", length(raw))
   for (i in which(!are_plain_numbers(raw))) {
     type <- column_type(raw[[i]])
@@ -91,15 +91,7 @@ variable_rows <- function(fit, state, newdata, fixed) {
   if (is.null(newdata)) {
     return(c(training_rows(fit, state), list(values = fit$design$model)))
   }
-  rows <- new_rows(fit, state, newdata, fixed)
-  parts <- lapply(fit$blueprint$parts, function(part) {
-    part$reader$n_variables <- length(part$reader$prototypes) # Keep what transforms read, too.
-    part
-  })
-  read <- if (is.null(fit$blueprint$formula)) read_new_xy else read_new_formula
-  values <- c(suppressWarnings(read(parts, newdata, fixed))$values, list(n = rows$n))
-  rows$values <- if (is.null(rows$complete)) values else take_values(values, which(rows$complete))
-  rows
+  new_rows(fit, state, newdata, fixed)
 }
 
 take_values <- function(values, index) {
@@ -159,13 +151,14 @@ variable_tangent <- function(fit, values, variable) {
   if (!is.na(variable$direct)) {
     return(list(columns = variable$direct, x = matrix(1, values$n)))
   }
+  blueprint <- check_fit(fit)$blueprint
   total <- list(x = 0, fixed = 0, offset = 0)
   for (part in names(variable_places(variable))) {
     for (moved in slot_tangents(fit, values, variable, part)) {
       # The encoding is linear in each of the model's variables.
       encode_with <- function(value) {
         values[[part]][[moved$slot]] <- value
-        encode_values(fit$blueprint, values, values$n)[names(total)]
+        encode_values(blueprint, values, values$n)[names(total)]
       }
       total <- Map(
         function(sum, with, without) sum + (with - without),

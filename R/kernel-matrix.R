@@ -52,7 +52,7 @@ feature_matrix <- function(kernel, x, control = kernridge_control()) {
   check_memory(bytes, check_control(control), "The feature matrix", "Use `kernel_matrix()`.")
   features <- plan_features(given$plan, given$x)
   rownames(features) <- given$row_names
-  features
+  features[, !is_spare(colnames(features)), drop = FALSE]
 }
 
 plan_as_given <- function(kernel, x) {
@@ -72,7 +72,8 @@ plan_as_given <- function(kernel, x) {
     numeric(NROW(x)),
     na.action = stats::na.fail,
     intercept = FALSE,
-    ids = ids
+    ids = ids,
+    n_total = Inf # These points may be a few of many, so each may have a level of its own.
   )
   given$plan <- new_plan(flat, given$blueprint, new_space(given$x, FALSE, ids), given$x)
   given

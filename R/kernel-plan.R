@@ -25,8 +25,12 @@ new_plan <- function(flat, blueprint, space, x) {
   for (l in seq_along(flat$leaves)) {
     leaf <- flat$leaves[[l]]
     input <- leaf_columns(leaf, blueprint, space)
+    input$spare <- if (!is.null(blueprint$column_names)) which(is_spare(input$names))
+    if (leaf$type == "features") input <- without_spare_columns(input)
+    leaf$spans <- spans_with_spares(leaf$spans, input)
     absorbed <- blueprint$intercept && !l %in% shared
     input <- c(input, leaf_units(leaf, input$columns, blueprint$column_kind, space, absorbed))
+    input <- scale_spare_columns(input, blueprint$column_kind)
     check_magnitudes(leaf, input, space)
     if (leaf$type == "features") {
       probe <- x[private_rows(nrow(x), 50L), input$columns, drop = FALSE]
@@ -38,6 +42,35 @@ new_plan <- function(flat, blueprint, space, x) {
     flat$inputs[[l]] <- input
   }
   flat
+}
+
+# A feature map has a fixed width, so it sees a new level as a row with no indicator set.
+without_spare_columns <- function(input) {
+  kept <- !seq_along(input$columns) %in% input$spare
+  by_column <- c("columns", "predictor", "names")
+  input[by_column] <- lapply(input[by_column], `[`, kept)
+  input$spare <- NULL
+  input
+}
+
+# The kernel of a fit without spare columns has no spans for them.
+spans_with_spares <- function(spans, input) {
+  count <- length(input$columns)
+  if (length(input$spare) == 0L || length(spans) != count - length(input$spare)) {
+    return(spans)
+  }
+  replace(numeric(count), -input$spare, spans)
+}
+
+# In x:f, a new level's column has no spread of its own, so it is scaled as the known levels' are.
+scale_spare_columns <- function(input, kinds) {
+  spare <- input$spare[kinds[input$columns[input$spare]] == "numeric"]
+  for (predictor in unique(input$predictor[spare])) {
+    own <- input$predictor == predictor
+    known <- input$multiplier[own & input$sd > 0]
+    if (length(known) > 0L) input$multiplier[spare[own[spare]]] <- stats::median(known)
+  }
+  input
 }
 
 leaf_columns <- function(leaf, blueprint, space) {
@@ -79,7 +112,7 @@ leaf_columns <- function(leaf, blueprint, space) {
 find_predictors <- function(columns, blueprint) {
   predictors <- blueprint$predictors
   found <- if (is.character(columns)) {
-    match(columns, predictors)
+    match_text(columns, predictors)
   } else {
     match(columns, seq_along(predictors))
   }
@@ -105,6 +138,7 @@ match_to_predictors <- function(leaf, predictors) {
     if (length(values) <= 1L) {
       next
     }
+    names(values) <- as_utf8(names(values))
     named <- !is.null(names(values)) && !identical(names(values), predictors)
     if (length(values) != length(predictors) || (named && !setequal(names(values), predictors))) {
       abort(c(

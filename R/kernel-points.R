@@ -14,7 +14,8 @@ leaf_points <- function(leaf, input, x) {
     precomputed = list(table = input$table, ids = as.integer(x[, 1L]), scale = 1),
     lookup = list(table = leaf$K, ids = input$ids[x[, input$columns]], scale = 1),
     "function" = list(
-      rows = `dimnames<-`(x[, input$columns, drop = FALSE], list(NULL, input$names))
+      rows = `dimnames<-`(x[, input$columns, drop = FALSE], list(NULL, input$names)),
+      spare = input$spare
     ),
     coordinate_points(leaf, input, x)
   )
@@ -97,7 +98,7 @@ kernel_spec <- function(plan, left, right = NULL, differentiate = logical(length
         right = right$leaves[[l]],
         differentiate = differentiate[[l]],
         callback = if (!is.null(left$leaves[[l]][["rows"]])) {
-          block_callback(leaf$f, left$leaves[[l]]$rows, (right %||% left)$leaves[[l]]$rows)
+          block_callback(leaf$f, left$leaves[[l]], (right %||% left)$leaves[[l]])
         }
       )
     )
@@ -106,10 +107,16 @@ kernel_spec <- function(plan, left, right = NULL, differentiate = logical(length
   list(terms = terms, weights = term_weights(plan), rows = left$n, cols = right$n)
 }
 
-block_callback <- function(f, x, z) {
+# A user's function sees the spare columns only when some row has a new level.
+block_callback <- function(f, left, right) {
   force(f)
-  force(x)
-  force(z)
+  x <- left$rows
+  z <- right$rows
+  spare <- left$spare
+  if (length(spare) > 0L && !any(x[, spare] != 0) && !any(z[, spare] != 0)) {
+    x <- x[, -spare, drop = FALSE]
+    z <- z[, -spare, drop = FALSE]
+  }
   function(i, j) call_kernel_function(f, x[i, , drop = FALSE], z[j, , drop = FALSE])
 }
 

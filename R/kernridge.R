@@ -8,7 +8,19 @@
 #' # Predictors
 #' An unordered factor becomes an indicator for each level, so its levels are equally far apart.
 #' An ordered one becomes cumulative indicators. Dates are days and times are seconds. `a:b` is a
-#' product column. `.` leaves out the variables in `fixed`.
+#' product column. `.` leaves out the variables in `fixed`, whose factors have contrasts as in
+#' [lm()].
+#'
+#' A level without training rows is as far from each known level as those are from each other, so
+#' it gets a prediction with a wider interval. In an ordered factor, a declared level keeps its
+#' place in the order. A warning names a level that the training factor did not declare. It is an
+#' error if the level is in `fixed`, or differs from a known level only in case or spaces.
+#'
+#' Nothing is converted by guesswork. Numbers or dates that were read as text or as a factor, such
+#' as `"1,5"`, `"$1.50"` or `"2024-03-01"`, are an error, and so is an id with a level for nearly
+#' every row. To use such a column as labels, write `factor(column)` in the formula, or make it
+#' `I(factor(column))` in the data. An id that [kernel_lookup()] reads is a label for other kernels
+#' too, even if it is a number.
 #'
 #' `scale = TRUE` divides numeric columns by their standard deviation. It centres them where that
 #' leaves the space of fitted functions unchanged, which is not so for a linear kernel without an
@@ -27,10 +39,10 @@
 #' `print()` says whether a fit is exact. The same call on the same data gives the same model on any
 #' machine, up to rounding; only random folds depend on [set.seed()].
 #'
-#' @param formula A formula, as for [lm()]. The response may be a matrix, such as `cbind(a, b)`.
-#'   Its columns share the kernel and its parameters, and each has its own `lambda`.
-#'   A factor, character or logical response gives classification.
-#' @param data A data frame, list or matrix, or [kernridge_shards()].
+#' @param formula A formula or its text, as for [lm()]. The response may be a matrix, such as
+#'   `cbind(a, b)`. Its columns share the kernel and its parameters, and each has its own
+#'   `lambda`. A factor, character or logical response gives classification.
+#' @param data A data frame, list, matrix, table or environment, or [kernridge_shards()].
 #' @param x A numeric vector, matrix, data frame or sparse matrix of predictors.
 #' @param y A numeric vector or matrix, or a factor.
 #' @param kernel A kernel such as [kernel_rbf()], or `NULL` to have one chosen.
@@ -67,7 +79,8 @@
 #' kernridge(0:3, c(1, 3, 2, 5), kernel_rbf(lengthscale = 1), 0.5, intercept = FALSE, scale = FALSE)
 #' @export
 kernridge <- function(x, ...) {
-  if ("formula" %in% ...names()) UseMethod("kernridge", y ~ 1) else UseMethod("kernridge")
+  by_formula <- "formula" %in% ...names() || (!missing(x) && is_formula_text(x))
+  if (by_formula) UseMethod("kernridge", y ~ 1) else UseMethod("kernridge")
 }
 
 #' @rdname kernridge
@@ -91,6 +104,8 @@ kernridge.formula <- function(
 ) {
   check_no_dots(...)
   call <- match.call()
+  formula <- as_model_formula(formula, parent.frame())
+  fixed <- as_model_formula(fixed, parent.frame())
   settings <- new_settings(
     kernel, lambda, scale, if (!missing(select)) select, solver, control, call
   )
@@ -149,10 +164,38 @@ new_settings <- function(kernel, lambda, scale, select, solver, control, call) {
     flat = flat,
     ids = kernel_ids(flat),
     scale = scale,
-    call = call,
+    call = without_data(call),
     lambda = if (length(lambda) > 1L) sort(unique(as.double(lambda))) else unname(lambda),
     select = if (!is.null(select)) check_choice(select, c("reml", "loo", "gcv", "cv")),
     solver = check_choice(solver, c("auto", "primal", "dual", "iterative", "nystrom")),
     control = check_control(control)
   )
 }
+
+# Larger settings hold data, as the matrix of a lookup kernel does.
+max_setting_bytes <- 2^15
+
+# do.call() writes values into the call. A fit keeps settings, and a placeholder for other values.
+without_data <- function(call) {
+  for (name in names(call)[-1L]) {
+    value <- call[[name]]
+    if (inherits(value, "formula") && is.null(environment(value)$.kernridge_captured)) {
+      call[[name]] <- `attributes<-`(value, NULL) # Its environment may hold anything.
+    } else if (!is.language(value) && !is_setting(value, name)) {
+      call[[name]] <- placeholder(name)
+    }
+  }
+  call
+}
+
+is_setting <- function(value, name) {
+  if (name %in% c("kernel", "lambda", "control", "select", "solver")) {
+    return(utils::object.size(value) <= max_setting_bytes && !is.function(value))
+  }
+  if (is.function(value)) {
+    return(isNamespace(environment(value)))
+  }
+  is.null(value) || (is.atomic(value) && length(value) == 1L)
+}
+
+placeholder <- function(name) as.name(paste0("<", name, ">"))

@@ -89,28 +89,46 @@ check_center_count <- function(count, run) {
   )
 }
 
-check_fixed_width <- function(layout) {
-  count <- length(layout$names)
-  if (count > max_fixed_columns) {
+# `widths` counts the columns of each of the `terms`, which a matrix does not have.
+check_fixed_width <- function(widths, terms = NULL) {
+  if (sum(widths) > max_fixed_columns) {
     abort(c(
-      "{.arg fixed} has {format_count(count)} columns, and the limit is
+      "{.arg fixed} has {format_count(sum(widths))} columns, and the limit is
        {format_count(max_fixed_columns)}.",
-      i = "The widest term is {.field {layout$predictors[[which.max(tabulate(layout$predictor))]]}}.
-       Make it one of the kernel's predictors."
+      i = "{fixed_advice(widths, terms)}"
     ))
   }
 }
 
+fixed_advice <- function(widths, terms) {
+  if (is.null(terms) || max(widths) < sum(widths) / 2) {
+    return("Keep in `fixed` only the terms that must not be shrunk, and make the rest predictors.")
+  }
+  paste0(
+    "Take ", as_utf8(terms[[which.max(widths)]]), " out of `fixed`, where each of its columns is ",
+    "dense. As a predictor, a large unordered factor stays sparse and its effects are shrunk."
+  )
+}
+
 # Factors and interactions can be far larger encoded than as they were given.
-check_encoded_size <- function(layout, names, n) {
+check_encoded_size <- function(layout, names, n, role) {
+  if (length(layout$built) == 0L) {
+    return()
+  }
   widest <- which.max(layout$widths)
+  plan <- layout$plans[[match(widest, layout$built, 1L)]]
+  codings <- vapply(plan, `[[`, "", "coding")
+  terms <- names[layout$sources]
   check_memory(
     24 * as.double(n) * length(layout$names),
     list(),
-    paste(
-      "Encoding the", format_count(layout$widths[[widest]]), "columns of",
-      names[[layout$sources[[widest]]]]
-    ),
-    "Give it fewer levels, or make it a number or an unordered factor."
+    paste("Encoding the", format_count(max(layout$widths)), "columns of", as_utf8(terms[[widest]])),
+    if (role == "fixed") {
+      fixed_advice(layout$widths, terms)
+    } else if (any(codings == "cumulative")) {
+      "Give it fewer levels, or make it a number or an unordered factor."
+    } else {
+      "Use fewer columns, or read the rows in pieces with `kernridge_shards()`."
+    }
   )
 }

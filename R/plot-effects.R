@@ -49,7 +49,7 @@ probability_curves <- function(view, grid, rows, seen, index) {
       return(c(panel, ylab = output_label(view)))
     }
     panel$rug <- if (!is.factor(seen)) data.frame(x = seen[member])
-    c(panel, xlab = paste0(" (", fit$classes[[k]], ")"), ylab = "Probability")
+    c(panel, xlab = paste0(" (", output_names(fit)[[k]], ")"), ylab = "Probability")
   })
 }
 

@@ -45,7 +45,7 @@ surface_heights <- function(view, rows) {
 }
 
 surface_label <- function(view) {
-  classes <- view$fit$classes
+  classes <- as_utf8(view$fit$classes)
   if (is.null(classes)) {
     return(output_label(view))
   }

@@ -17,7 +17,7 @@ describe_model <- function(fit) {
   if (!is_classifier(fit)) {
     return("Kernel ridge regression")
   }
-  classes <- shorten(toString(fit$classes), 120L)
+  classes <- shorten(toString(as_utf8(fit$classes)), 120L)
   paste0("Kernel logistic regression, ", length(fit$classes), " classes: ", classes)
 }
 

@@ -124,7 +124,13 @@ complete_census <- function(shards, recipe, provisional, run) {
 }
 
 count_shard <- function(table, shard, recipe) {
-  take_census(read_with_recipe(table, recipe), recipe$blueprint, shard)
+  used <- read_with_recipe(table, recipe)
+  for (name in c("x", "fixed")) {
+    for (new in find_new_levels(recipe$blueprint$parts[[name]], used$parts[[name]]$values)) {
+      abort_new_levels(new, "The sample has no row of it. Make it a column of every shard.")
+    }
+  }
+  take_census(used, recipe$blueprint, shard)
 }
 
 # As from column_moments().

@@ -33,7 +33,7 @@ level_kind <- function(x) {
 # In the order that factor() gives to numbers or to text.
 sort_levels <- function(levels) {
   numbers <- suppressWarnings(as.numeric(iconv(levels, "UTF-8", "ASCII", sub = "?")))
-  levels[order(if (anyNA(numbers)) levels else numbers)]
+  if (anyNA(numbers)) collate(levels) else levels[order(numbers)]
 }
 
 merge_kinds <- function(a, b) {
@@ -96,7 +96,7 @@ restore_factor <- function(x, kind, name) {
     return(x)
   }
   ordered <- !is.null(own$steps)
-  levels <- union(own$levels, sort(unique(x)))
+  levels <- union(own$levels, collate(unique(x[!is.na(x)])))
   if (ordered && isTRUE(own$merged)) {
     levels <- order_from_steps(levels, own$steps, name)
   } else if (own$sorted && (isTRUE(own$merged) || length(levels) > length(own$levels))) {

@@ -22,7 +22,7 @@ naming_shard <- function(expr, shard, failure) {
       abort(
         class = "kernridge_error_shard",
         shard = shard$index,
-        c("{failure} shard {shard$label}.", x = "{conditionMessage(error)}")
+        c("{failure} shard {shard$label}.", x = "{as_utf8(conditionMessage(error))}")
       )
     },
     warning = function(warning) {
@@ -67,5 +67,5 @@ unchanged_columns <- function(table, names, fingerprint) {
 # Version 2 of R's format writes equal vectors alike, however they are stored.
 table_fingerprint <- function(table) {
   hashes <- vapply(table$columns, cli::hash_obj_md5, "", serialize_version = 2)
-  cli::hash_obj_md5(sort(paste(enc2utf8(table$names), hashes), method = "radix"), 2)
+  cli::hash_obj_md5(sort(paste(as_utf8(table$names), hashes), method = "radix"), 2)
 }

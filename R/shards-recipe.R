@@ -13,7 +13,7 @@ agree_on_design <- function(survey, request) {
   parts <- lapply(specs, learn_part, pool, survey$distributions)
   sampled <- if (!pool$complete) unlist(lapply(parts, `[[`, "sampled"), use.names = FALSE)
   for (name in names(parts)) {
-    parts[[name]]$values <- replay_values(parts[[name]]$reader, table)
+    parts[[name]]$values <- read_new(parts[[name]]$reader, table, "shard")
   }
   constants <- request$exprs[!names(request$exprs) %in% names(parts)]
   extras <- c(
@@ -23,14 +23,14 @@ agree_on_design <- function(survey, request) {
   if (!is.logical(extras$subset %||% TRUE)) {
     abort("With shards, {.arg subset} must be TRUE or FALSE for each row.")
   }
-  design <- sample_design(parts, extras, request)
+  design <- sample_design(parts, extras, request, survey$n)
   recipe <- new_recipe(design$blueprint, parts, request)
   list(design = design, recipe = recipe, sampled_transforms = sampled)
 }
 
 # Reads a part with the summaries of all rows in its transforms, under the user's own labels.
 learn_part <- function(spec, pool, distributions) {
-  labels <- vapply(spec$calls, deparse_label, "")
+  labels <- names(spec$calls)
   exact <- spec
   exact$calls <- lapply(spec$calls, with_exact_summaries, distributions, pool, spec$env)
   part <- read_part(exact, pool$columns, spec$env, pool$n)
@@ -43,7 +43,6 @@ learn_part <- function(spec, pool, distributions) {
         i = "Compute it as a column of every shard."
       ))
     }
-    part$reader$transforms[[i]]$label <- labels[[i]]
     if (!identical(transform$call, exact$calls[[i]]) && !is_settled(exact$calls[[i]])) {
       check_not_total(exact$calls[[i]], labels[[i]], pool, spec$env)
       part$sampled <- c(part$sampled, labels[[i]])
@@ -60,12 +59,6 @@ is_settled <- function(call) {
       is_settled(call[[2L]]))
 }
 
-# A part's values for a table: its variables, then the raw columns that only transforms read.
-replay_values <- function(reader, table) {
-  values <- read_new(reader, table, "shard")
-  c(values, table$columns[reader$inputs[reader$slots > length(values)]])
-}
-
 # `weights`, `subset` or `folds` when it names no column.
 constant_extra <- function(expr, name, request) {
   value <- evaluate_extra(expr, name, NULL, request$envs$x, request$caller)
@@ -79,10 +72,12 @@ constant_extra <- function(expr, name, request) {
   value
 }
 
-sample_design <- function(parts, extras, request) {
+sample_design <- function(parts, extras, request, n_total) {
   parts <- parts[intersect(model_parts, names(parts))]
   parts$y$n <- NROW(parts$y$values[[1L]])
-  design <- formula_design(parts, extras, NULL, request$na_action, request$intercept, request$ids)
+  design <- formula_design(
+    parts, extras, NULL, request$na_action, request$intercept, request$ids, n_total
+  )
   design[c("row_names", "rows", "na.action")] <- list(NULL)
   design
 }
@@ -96,21 +91,7 @@ new_recipe <- function(blueprint, parts, request) {
 
 # The parts of one shard, cut down to the rows in use. `omitted` counts those that were incomplete.
 rows_in_use <- function(parts, n, na_action) {
-  rows <- subset_rows(parts$subset$values[[1L]], n, NULL)
-  parts$subset <- NULL
-  if (!is.null(rows)) {
-    parts <- lapply(parts, take_part_rows, rows)
-    n <- length(rows)
-  }
-  variables <- do.call(c, lapply(unname(parts), part_variables))
-  if (!any_missing(variables)) {
-    return(list(parts = parts, n = n, omitted = 0))
-  }
-  if (all(missing_rows(variables, n)) && NROW(na_action(new_data_frame(variables, n))) == 0L) {
-    return(list(n = 0L, omitted = n))
-  }
-  outcome <- apply_na_action(parts, n, na_action)
-  list(parts = outcome$parts, n = length(outcome$kept), omitted = n - length(outcome$kept))
+  use_rows(parts[names(parts) != "subset"], n, parts$subset$values[[1L]], na_action)
 }
 
 # The encoded rows that count, or NULL. `used` comes from rows_in_use().

@@ -79,15 +79,17 @@ shard_specs <- function(request, names) {
   data <- stats::setNames(vector("list", length(names)), names)
   response <- request$formula[[2L]]
   folds <- request$exprs$folds
-  not_in_dot <- c(all.vars(response), if (is.name(folds)) as.character(folds))
-  specs <- list(y = specify_response(response))
+  not_in_dot <- c(
+    all.vars(direct_call(response, request$envs$y)), if (is.name(folds)) as.character(folds)
+  )
+  specs <- list(y = specify_response(response, request$envs$y))
   if (!is.null(request$fixed)) {
     specs$fixed <- parse_formula(request$fixed, data, not_in_dot, request$envs$fixed)
     not_in_dot <- c(not_in_dot, spec_columns(specs["fixed"], names))
   }
   specs$x <- parse_formula(request$formula, data, not_in_dot, request$envs$x)
   by_row <- Filter(function(expr) length(call_columns(list(expr), names)) > 0L, request$exprs)
-  specs <- c(specs, lapply(by_row, specify_response))
+  specs <- c(specs, lapply(by_row, specify_response, request$envs$extras))
   for (part in names(specs)) {
     specs[[part]]$env <- request$envs[[if (part %in% model_parts) part else "extras"]]
   }
@@ -104,7 +106,7 @@ spec_columns <- function(specs, names) {
   if (length(absent) > 0L) {
     abort(c(
       "It has no column named {.field {utils::head(absent, 10L)}}.",
-      i = "It has {.field {utils::head(names, 20L)}}."
+      i = "It has {.field {as_utf8(utils::head(names, 20L))}}."
     ))
   }
   columns <- unique(c(bare, call_columns(unlist(lapply(specs, `[[`, "calls")), names)))

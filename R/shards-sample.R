@@ -2,11 +2,12 @@
 # least `rank`, which puts the rows that count first, for tuning; and the `witnesses`: for each
 # tag, such as a level, the row with the least score. So it is the same in whatever groups the
 # shards are merged.
-sample_shard <- function(table, specs, values, penalties, index, size) {
+sample_shard <- function(table, specs, values, penalties, index, size, ids) {
   key <- private_uniforms(table$n, index)
   rank <- key + penalties
   labelled <- c(
     Filter(is_categorical, c(values$x, values$fixed)),
+    values$x[names(values$x) %in% label_ids(specs$x, ids)],
     values$folds,
     attr(values$x, "stand_ins"),
     attr(values$fixed, "stand_ins")
@@ -31,6 +32,12 @@ sample_shard <- function(table, specs, values, penalties, index, size) {
   sample
 }
 
+# The lookup ids that have a column for each level too.
+label_ids <- function(spec, ids) {
+  interacting <- spec$names[unlist(spec$terms[lengths(spec$terms) > 1L])]
+  c(ids$plain, intersect(names(ids$levels), interacting))
+}
+
 new_witnesses <- function(tag, id, score) {
   new_data_frame(list(tag = tag, id = as.double(id), score = as.double(score)), length(id))
 }
@@ -40,7 +47,8 @@ level_witnesses <- function(columns, rank) {
   found <- lapply(seq_along(columns), function(j) {
     x <- columns[[j]]
     first <- rows[!duplicated(unclass(x)[rows])]
-    new_witnesses(paste("level", names(columns)[[j]], id_text(x[first])), first, rank[first])
+    tags <- paste("level", as_utf8(names(columns)[[j]]), as_utf8(id_text(x[first])))
+    new_witnesses(tags, first, rank[first])
   })
   do.call(rbind, found)
 }

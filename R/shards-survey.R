@@ -37,7 +37,7 @@ survey_shard <- function(table, shard, request) {
     names = all_names,
     n = as.double(table$n),
     kinds = kinds,
-    sample = sample_shard(table, specs, values, penalties, shard$index, request$size),
+    sample = sample_shard(table, specs, values, penalties, shard$index, request$size, request$ids),
     distributions = distributions,
     censuses = if (length(distributions) == 0L) provisional_census(table, specs, request, shard),
     indices = shard$index,
@@ -58,11 +58,12 @@ merge_surveys <- function(a, b) {
 
 # A part's variables as this shard alone gives them. They only guide the sample.
 local_values <- function(spec, table) {
-  values <- table$columns[spec$names]
-  for (call in spec$calls) {
+  values <- table$columns[match(spec$names, table$names)]
+  for (label in names(spec$calls)) {
+    call <- spec$calls[[label]]
     value <- try_quietly(standardise_column(eval(call, table$columns, spec$env)))
     if (is.atomic(value) && NROW(value) == table$n) {
-      values[[deparse_label(call)]] <- value
+      values[[label]] <- value
     } else {
       inputs <- table$columns[call_columns(list(call), table$names)]
       few <- Filter(function(x) NCOL(x) == 1L && length(unique(x)) <= max_stand_in_levels, inputs)
@@ -102,7 +103,7 @@ check_usable_values <- function(specs, values, table, used) {
 # The local values that no other shard can change.
 settled_values <- function(spec, values, table) {
   calls <- Filter(function(call) is_elementwise(call, table$columns, spec$env), spec$calls)
-  values[intersect(c(spec$names, vapply(calls, deparse_label, "")), names(values))]
+  lapply(values[names(values) %in% c(spec$names, names(calls))], declare_missing)
 }
 
 # 0 for a row that counts, 1 for one of zero weight, and 2 for one that is left out.

@@ -49,11 +49,11 @@ kernridge(x, ...)
 
 \item{...}{Must be empty.}
 
-\item{formula}{A formula, as for \code{\link[=lm]{lm()}}. The response may be a matrix, such as \code{cbind(a, b)}.
-Its columns share the kernel and its parameters, and each has its own \code{lambda}.
-A factor, character or logical response gives classification.}
+\item{formula}{A formula or its text, as for \code{\link[=lm]{lm()}}. The response may be a matrix, such as
+\code{cbind(a, b)}. Its columns share the kernel and its parameters, and each has its own
+\code{lambda}. A factor, character or logical response gives classification.}
 
-\item{data}{A data frame, list or matrix, or \code{\link[=kernridge_shards]{kernridge_shards()}}.}
+\item{data}{A data frame, list, matrix, table or environment, or \code{\link[=kernridge_shards]{kernridge_shards()}}.}
 
 \item{kernel}{A kernel such as \code{\link[=kernel_rbf]{kernel_rbf()}}, or \code{NULL} to have one chosen.}
 
@@ -104,7 +104,19 @@ The textbook equation \eqn{k(x)' (K + \lambda I)^{-1} y} is \verb{intercept = FA
 \section{Predictors}{
 An unordered factor becomes an indicator for each level, so its levels are equally far apart.
 An ordered one becomes cumulative indicators. Dates are days and times are seconds. \code{a:b} is a
-product column. \code{.} leaves out the variables in \code{fixed}.
+product column. \code{.} leaves out the variables in \code{fixed}, whose factors have contrasts as in
+\code{\link[=lm]{lm()}}.
+
+A level without training rows is as far from each known level as those are from each other, so
+it gets a prediction with a wider interval. In an ordered factor, a declared level keeps its
+place in the order. A warning names a level that the training factor did not declare. It is an
+error if the level is in \code{fixed}, or differs from a known level only in case or spaces.
+
+Nothing is converted by guesswork. Numbers or dates that were read as text or as a factor, such
+as \code{"1,5"}, \code{"$1.50"} or \code{"2024-03-01"}, are an error, and so is an id with a level for nearly
+every row. To use such a column as labels, write \code{factor(column)} in the formula, or make it
+\code{I(factor(column))} in the data. An id that \code{\link[=kernel_lookup]{kernel_lookup()}} reads is a label for other kernels
+too, even if it is a number.
 
 \code{scale = TRUE} divides numeric columns by their standard deviation. It centres them where that
 leaves the space of fitted functions unchanged, which is not so for a linear kernel without an

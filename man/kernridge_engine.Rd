@@ -17,11 +17,11 @@ kernridge_engine(
 )
 }
 \arguments{
-\item{formula}{A formula, as for \code{\link[=lm]{lm()}}. The response may be a matrix, such as \code{cbind(a, b)}.
-Its columns share the kernel and its parameters, and each has its own \code{lambda}.
-A factor, character or logical response gives classification.}
+\item{formula}{A formula or its text, as for \code{\link[=lm]{lm()}}. The response may be a matrix, such as
+\code{cbind(a, b)}. Its columns share the kernel and its parameters, and each has its own
+\code{lambda}. A factor, character or logical response gives classification.}
 
-\item{data}{A data frame, list or matrix, or \code{\link[=kernridge_shards]{kernridge_shards()}}.}
+\item{data}{A data frame, list, matrix, table or environment, or \code{\link[=kernridge_shards]{kernridge_shards()}}.}
 
 \item{weights}{A numeric vector: row i adds \code{lambda / weights[i]} to the diagonal. A row of
 weight 0 counts for nothing.}

@@ -5,6 +5,7 @@
 \alias{formula.kernridge}
 \alias{terms.kernridge}
 \alias{model.frame.kernridge}
+\alias{model.matrix.kernridge}
 \alias{weights.kernridge}
 \title{The formula and data of a fit}
 \usage{
@@ -16,6 +17,8 @@
 
 \method{model.frame}{kernridge}(formula, ...)
 
+\method{model.matrix}{kernridge}(object, ...)
+
 \method{weights}{kernridge}(object, ...)
 }
 \arguments{
@@ -24,17 +27,19 @@
 \item{formula.}{A formula: the changes to make, as in \code{\link[=update.formula]{update.formula()}}.}
 
 \item{...}{For \code{update()}, arguments of \code{\link[=kernridge]{kernridge()}} to change; \code{NULL} removes one. Others
-ignore it, except \code{model.frame()}, where it must be empty.}
+ignore it, except \code{model.frame()} and \code{model.matrix()}, where it must be empty.}
 
 \item{evaluate}{\code{TRUE} or \code{FALSE}: whether to fit the new call, or return it.}
 }
 \value{
 \code{update()} gives a fit, estimated afresh. \code{model.frame()} gives a data frame of the rows
 in use: the response, the variables of the formula and of \code{fixed}, and any \code{(weights)}.
+\code{model.matrix()} gives the matrix that \code{\link[=lm]{lm()}} would make of the formula, followed by any
+\code{fixed} terms. The kernel reads its own coding of factors, with a column for every level.
 }
 \description{
 These work as they do for \code{\link[=lm]{lm()}}. A fit to \code{\link[=kernridge_shards]{kernridge_shards()}} keeps only a sample of its rows,
-so it has no \code{model.frame()} or \code{weights()}.
+so it has no \code{model.frame()}, \code{model.matrix()} or \code{weights()}.
 }
 \examples{
 fit <- kernridge(mpg ~ wt + log(hp), mtcars, kernel = kernel_rbf())

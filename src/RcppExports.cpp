@@ -31,6 +31,16 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// which_not_ascii
+SEXP which_not_ascii(SEXP x);
+RcppExport SEXP _kernridge_which_not_ascii(SEXP xSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    rcpp_result_gen = Rcpp::wrap(which_not_ascii(x));
+    return rcpp_result_gen;
+END_RCPP
+}
 // bind_columns
 SEXP bind_columns(SEXP blocks, int rows, SEXP names);
 RcppExport SEXP _kernridge_bind_columns(SEXP blocksSEXP, SEXP rowsSEXP, SEXP namesSEXP) {
@@ -263,17 +273,6 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< int >::type n(nSEXP);
     Rcpp::traits::input_parameter< int >::type count(countSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_private_sample(n, count));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_numbered_names
-SEXP cpp_numbered_names(SEXP prefix, SEXP count);
-RcppExport SEXP _kernridge_cpp_numbered_names(SEXP prefixSEXP, SEXP countSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type prefix(prefixSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type count(countSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_numbered_names(prefix, count));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -588,6 +587,7 @@ END_RCPP
 static const R_CallMethodDef CallEntries[] = {
     {"_kernridge_all_finite", (DL_FUNC) &_kernridge_all_finite, 1},
     {"_kernridge_are_plain_numbers", (DL_FUNC) &_kernridge_are_plain_numbers, 1},
+    {"_kernridge_which_not_ascii", (DL_FUNC) &_kernridge_which_not_ascii, 1},
     {"_kernridge_bind_columns", (DL_FUNC) &_kernridge_bind_columns, 3},
     {"_kernridge_row_squares", (DL_FUNC) &_kernridge_row_squares, 1},
     {"_kernridge_cpp_warp", (DL_FUNC) &_kernridge_cpp_warp, 5},
@@ -608,7 +608,6 @@ static const R_CallMethodDef CallEntries[] = {
     {"_kernridge_cpp_inverse_diagonal", (DL_FUNC) &_kernridge_cpp_inverse_diagonal, 3},
     {"_kernridge_cpp_triangulate", (DL_FUNC) &_kernridge_cpp_triangulate, 4},
     {"_kernridge_cpp_private_sample", (DL_FUNC) &_kernridge_cpp_private_sample, 2},
-    {"_kernridge_cpp_numbered_names", (DL_FUNC) &_kernridge_cpp_numbered_names, 2},
     {"_kernridge_cpp_coordinates", (DL_FUNC) &_kernridge_cpp_coordinates, 1},
     {"_kernridge_cpp_private_columns", (DL_FUNC) &_kernridge_cpp_private_columns, 3},
     {"_kernridge_first_equal_rows", (DL_FUNC) &_kernridge_first_equal_rows, 1},
@@ -636,11 +635,9 @@ static const R_CallMethodDef CallEntries[] = {
     {NULL, NULL, 0}
 };
 
-void register_numbered_names(DllInfo* dll);
 void register_matrix_column(DllInfo* dll);
 RcppExport void R_init_kernridge(DllInfo *dll) {
     R_registerRoutines(dll, NULL, CallEntries, NULL, NULL);
     R_useDynamicSymbols(dll, FALSE);
-    register_numbered_names(dll);
     register_matrix_column(dll);
 }

@@ -1,4 +1,6 @@
 // Passes over the columns of the data.
+#include <string_view>
+
 #include "kernels/moments.h"
 #include "kernels/warp.h"
 #include "r_bridge.h"
@@ -55,6 +57,20 @@ SEXP are_plain_numbers(Rcpp::List columns) {
                                 lacks(R_ClassSymbol) && lacks(R_DimSymbol) && lacks(R_NamesSymbol));
   }
   return plain;
+}
+
+// The positions of the strings that have a byte beyond ASCII.
+// [[Rcpp::export(rng = false)]]
+SEXP which_not_ascii(SEXP x) {
+  std::vector<int> positions;
+  const int count = TYPEOF(x) == STRSXP ? Rf_length(x) : 0;
+  for (int k = 0; k < count; ++k) {
+    const std::string_view text(CHAR(STRING_ELT(x, k)));
+    if (std::any_of(text.begin(), text.end(), [](unsigned char byte) { return byte > 127; })) {
+      positions.push_back(k + 1);
+    }
+  }
+  return Rcpp::wrap(positions);
 }
 
 // Numeric vectors and matrices with `rows` rows, side by side. A list stands for the indicators of

@@ -20,12 +20,7 @@ accuracy_models <- list(
   )
 )
 
-# kernridge refuses a level that it has not seen, which the peers get as an indicator or a code.
-# Such rows take the commonest level.
 default_prediction <- function(train, test, ...) {
-  for (name in setdiff(names(Filter(Negate(is.numeric), train)), "y")) {
-    test[[name]][!test[[name]] %in% train[[name]]] <- names(which.max(table(train[[name]])))
-  }
   control <- kernridge::kernridge_control(threads = threads)
   predict(kernridge::kernridge(y ~ ., train, control = control), test, ...)
 }

@@ -11,6 +11,8 @@ typed_data <- function(n = 120) {
 
 bare <- function(x) matrix(as.vector(as.matrix(x)), nrow(x), ncol(x))
 
+without_spares <- function(x) x[, !is_spare(colnames(x)), drop = FALSE]
+
 expect_refusal <- function(object, pattern) {
   expect_error(object, pattern, class = "kernridge_error")
 }

@@ -53,3 +53,14 @@ example_answers <- function(example) {
   diagonal <- if (fit$kernel$type == "precomputed") 1
   predict(fit, example$newdata, interval = "prediction", diagonal = diagonal)
 }
+
+# What a saved fit must go on giving through the methods that read its formula.
+formula_answers <- function(fit, newdata) {
+  list(
+    predicted = predict(fit, newdata, interval = "prediction"),
+    gradient = predict(fit, newdata, type = "gradient"),
+    effects = suppressMessages(average_effects(fit))[c("estimate", "std.error")],
+    fixed = coef(fit, "fixed"),
+    frame = model.frame(fit)[-1L]
+  )
+}

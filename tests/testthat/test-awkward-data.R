@@ -38,12 +38,12 @@ test_that("names and levels stay text", {
   expect_named(fit$kernel$lengthscale, names(odd)[1:4])
   expect_output(print(summary(fit)), "{stop()}", fixed = TRUE)
   expect_refusal(predict(fit, odd[-2L]), "\\{x\\}")
-  expect_refusal(predict(fit, replace(odd, "f", "{new}")), "\\{new\\}")
+  expect_warning(predict(fit, replace(odd, "f", "{new}")), "\\{new\\}")
 })
 
-test_that("empty rows are left out, and an id for each row is fitted", {
+test_that("empty rows are left out, and an id for each row is fitted on request", {
   expect_unchanged(plain[c(1:40, NA, NA), ])
-  fit <- kernridge(y ~ ., cbind(plain, id = paste0("row", 1:40)))
+  fit <- kernridge(y ~ . - id + factor(id), cbind(plain, id = paste0("row", 1:40)))
   expect_gt(cor(fitted(fit), plain$y), 0.5)
   expect_length(predict(fit, cbind(plain, id = "row1")[0L, ]), 0L)
 })
@@ -59,7 +59,7 @@ test_that("unusable data is refused with its column and cause", {
   expect_refusal(kernridge(y ~ ., plain, lambda = -1), "lambda")
 })
 
-test_that("a value that factor() has no level for is refused", {
+test_that("a value that factor() has no level for is a new level", {
   for (term in c(
     "factor(cyl, labels = 1:3)",
     "factor(cyl, c(4, 6, 8))",
@@ -67,7 +67,7 @@ test_that("a value that factor() has no level for is refused", {
   )) {
     fit <- kernridge(reformulate(term, "mpg"), mtcars, kernel_linear(), 0)
     expect_close(predict(fit, data.frame(cyl = c(8, NA))), c(15.1, NA))
-    expect_refusal(predict(fit, data.frame(cyl = c(8, 5))), "not seen in training")
+    expect_warning(predict(fit, data.frame(cyl = c(8, 5))), "not seen in training: \"5\"")
   }
   # Here the user chose to make a value missing.
   fit <- kernridge(mpg ~ factor(cyl, c(4, 8)), mtcars, kernel_linear(), 0)

@@ -39,10 +39,13 @@ test_that("columns have names, kinds and predictors", {
   design <- design_from_formula(y ~ f + o + l + poly(x, 2) + z:l + z, typed_data())
   blueprint <- design$blueprint
   expect_identical(blueprint$predictors, c("f", "o", "l", "poly(x, 2)", "z", "l:z"))
-  expect_identical(blueprint$column_predictor, rep(1:6, c(3, 2, 1, 2, 1, 1)))
-  expect_identical(blueprint$column_names[1:6], c("fa", "fb", "fc", "o>=mid", "o>=hi", "lTRUE"))
+  expect_identical(blueprint$column_predictor, rep(1:6, c(4, 3, 1, 2, 1, 1)))
   expect_identical(
-    blueprint$column_kind, rep(c("indicator", "cumulative", "indicator", "numeric"), c(3, 2, 1, 4))
+    blueprint$column_names[1:8],
+    c("fa", "fb", "fc", "f<new level>", "o>=mid", "o>=hi", "o<new level>", "lTRUE")
+  )
+  expect_identical(
+    blueprint$column_kind, rep(c("indicator", "cumulative", "indicator", "numeric"), c(4, 3, 1, 4))
   )
   expect_identical(unname(blueprint$predictor_variables[4:6]), list("x", "z", c("l", "z")))
 })
@@ -50,19 +53,18 @@ test_that("columns have names, kinds and predictors", {
 test_that("unused levels go, and NA or a lone level is a level like any other", {
   data <- data.frame(y = 1:4, f = addNA(factor(c("a", NA, "c", NA), letters)), one = "k")
   design <- design_from_formula(y ~ ., data)
-  expect_identical(colnames(design$x), c("fa", "fc", "fNA", "onek"))
+  expect_identical(colnames(without_spares(design$x)), c("fa", "fc", "fNA", "onek"))
   expect_replays(design, data, 1:2)
-  expect_refusal(encode_new(design$blueprint, list(f = "b", one = "k")), "f has 1 level not seen")
   expect_refusal(design_from_formula(y ~ f, data, fixed = ~one), "one has the single level")
 })
 
 test_that("a factor with many levels gives sparse columns", {
-  data <- data.frame(y = 1:700, x = sqrt(1:700), id = sprintf("p%03d", 1:700), l = c(TRUE, FALSE))
+  data <- data.frame(y = 1:700, x = sqrt(1:700), id = factor(1:700), l = c(TRUE, FALSE))
   design <- design_from_formula(y ~ x + id + l + x:id, data)
   expect_s4_class(design$x, "dgCMatrix")
-  expect_equal(bare(design$x), cbind(data$x, diag(700), data$l, diag(data$x)))
+  expect_equal(bare(without_spares(design$x)), cbind(data$x, diag(700), data$l, diag(data$x)))
   expect_replays(design, data)
-  expect_identical(dim(encode_new(design$blueprint, data[0, ])$x), c(0L, 1402L))
+  expect_identical(dim(encode_new(design$blueprint, data[0, ])$x), c(0L, 1404L))
 })
 
 test_that("ids are positions among the known ids, matched as text", {
@@ -78,7 +80,7 @@ test_that("ids are positions among the known ids, matched as text", {
 
   data$id <- c("100000", "7", "7")
   both <- design_from_formula(y ~ id + x, data, ids = c(ids, plain = "id"))
-  expect_identical(both$blueprint$column_kind, c("id", "indicator", "indicator", "numeric"))
-  expect_identical(both$blueprint$column_predictor, c(1L, 1L, 1L, 2L))
-  expect_equal(both$x[1, ], c(id = 3, id100000 = 1, id7 = 0, x = 2))
+  expect_identical(both$blueprint$column_kind, c("id", rep("indicator", 3), "numeric"))
+  expect_identical(both$blueprint$column_predictor, c(1L, 1L, 1L, 1L, 2L))
+  expect_equal(without_spares(both$x)[1, ], c(id = 3, id100000 = 1, id7 = 0, x = 2))
 })

@@ -43,7 +43,6 @@ test_that("bad new data are refused by name", {
   expect_refusal(encode_new(blueprint, data[-2]), "missing 1 column: x")
   expect_refusal(encode_new(blueprint, transform(data, x = format(x))), "x holds text.*as.numeric")
   expect_refusal(encode_new(blueprint, transform(data, f = 1)), "f holds numbers")
-  expect_refusal(encode_new(blueprint, transform(data, g = "new")), "g has 1 level not seen")
   expect_refusal(encode_new(blueprint, transform(data, z = Inf)), "z has 120 infinite")
   expect_refusal(encode_new(blueprint, replace(as.list(data), "z", 1)), "z has 1 row,")
   expect_refusal(encode_new(blueprint, sum), "`newdata` must be")

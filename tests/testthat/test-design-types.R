@@ -19,7 +19,7 @@ test_that("labelled and integer64 columns are numbers", {
     code = haven::labelled(c(1, 2, 1, 2), c(no = 1, yes = 2))
   )
   design <- design_from_formula(y ~ . + haven::as_factor(code), data)
-  expect_equal(bare(design$x), cbind(c(2^40, 2, 3), c(1, 2, 1), c(1, 0, 1), c(0, 1, 0)))
+  expect_equal(bare(design$x), cbind(c(2^40, 2, 3), c(1, 2, 1), c(1, 0, 1), c(0, 1, 0), 0))
   expect_equal(design$y[, 1], 1:3)
   expect_replays(design, data, 1:2)
 
@@ -38,12 +38,12 @@ test_that("odd names and levels are only ever text", {
   expect_identical(design$blueprint$predictors, names(data)[-1])
   expect_replays(design, data, 1:3)
   data[[3]] <- "{new}"
-  expect_refusal(encode_new(design$blueprint, data), "\\{x\\} has 1 level.*\\{new\\}")
+  expect_warning(encode_new(design$blueprint, data), "\\{x\\} has 1 level.*\\{new\\}")
 })
 
 test_that("text levels are in the same order in every locale", {
   design <- design_from_xy(data.frame(g = c("b", "B", "a")), 1:3)
-  expect_identical(colnames(design$x), c("gB", "ga", "gb"))
+  expect_identical(colnames(without_spares(design$x)), c("gB", "ga", "gb"))
 })
 
 test_that("matrix columns are matched by name and width", {
@@ -64,6 +64,6 @@ test_that("columns that are not data are refused by name", {
   expect_refusal(with_column(c("n/a", 2:20)), "odd looks like numbers.*n/a.*as.numeric")
   expect_refusal(with_column(c(Inf, -Inf, 3:20)), "odd has 2 infinite")
   expect_refusal(with_column(1:19), "odd has 19 rows")
-  expect_equal(ncol(with_column(factor(1:20))$x), 20)
+  expect_equal(ncol(without_spares(with_column(factor(1:20))$x)), 20)
   expect_equal(with_column(rep(1e308, 20))$x[[1]], 1e308)
 })

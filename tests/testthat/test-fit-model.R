@@ -30,3 +30,44 @@ test_that("model.frame() and weights() are those of lm()", {
   expect_equal(weights(fit), weights(reference), ignore_attr = TRUE)
   expect_null(weights(kernridge(dist ~ speed, cars, kernel_linear(), 1)))
 })
+
+test_that("model.matrix() is that of lm()", {
+  data <- typed_data()
+  data$x[[3L]] <- NA
+  data$`a b` <- sqrt(data$w)
+  contrasts(data$f) <- contr.sum(3)
+  formulas <- c(
+    y ~ ., y ~ 1, y ~ f * g - 1, y ~ o:f + f + log(z), y ~ poly(z, 2):g + l + offset(x), y ~ . - w
+  )
+  for (formula in formulas) {
+    fit <- kernridge(formula, data, kernel_linear(), 1, subset = w > 1 & !is.na(x))
+    expected <- model.matrix(lm(formula, data, subset = w > 1 & !is.na(x)))
+    expect_equal(model.matrix(fit), expected, ignore_attr = "contrasts")
+  }
+  fit <- kernridge(y ~ z, data, kernel_linear(), 1, fixed = ~g)
+  expect_equal(model.matrix(fit)[, ], model.matrix(y ~ z + g, data)[, ])
+  fit <- kernridge(as.matrix(data[3:4]), data$y, kernel_linear(), 1)
+  expect_equal(model.matrix(fit), model.matrix(y ~ z + w, data)[, ])
+})
+
+test_that("terms() has the predvars that replay a transform", {
+  formula <- mpg ~ poly(wt, 2) + scale(hp)
+  expect_equal(
+    attr(terms(kernridge(formula, mtcars, kernel_linear(), 1)), "predvars"),
+    attr(terms(lm(formula, mtcars)), "predvars")
+  )
+})
+
+test_that("do.call() leaves the caller's data out of the fit", {
+  make <- function() {
+    data <- cbind(typed_data(), unused = I(matrix(sqrt(1:120000), 120L)))
+    list(
+      do.call(kernridge, list(y ~ x, data, kernel_rbf(1), 0.1, weights = data$z, fixed = ~w)),
+      do.call(kernridge, list(data$x, data$y, kernel_rbf(1), 0.1, na.action = function(x) x))
+    )
+  }
+  fits <- make()
+  for (fit in fits) expect_lt(length(serialize(fit, NULL)), 3e4)
+  expect_refusal(update(fits[[1L]], lambda = 1), "does not hold `data`")
+  expect_equal(fitted(update(fits[[1L]], data = typed_data(), weights = z)), fitted(fits[[1L]]))
+})

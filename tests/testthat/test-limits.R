@@ -44,3 +44,12 @@ test_that("an ordered factor too large to encode is refused by name", {
   skip_if(free_memory() > 1e12)
   expect_no_room(kernridge(y ~ a + id, transform(many, id = as.ordered(id))), "columns of id")
 })
+
+test_that("a large factor in `fixed` gets advice that applies to it", {
+  expect_refusal(kernridge(y ~ a, many, fixed = ~id), "Take id out of `fixed`")
+  wide <- matrix(0, 3L, 5001L)
+  expect_refusal(kernridge(1:3, 1:3, fixed = wide), "Keep in `fixed` only")
+  skip_if(free_memory() > 1e11)
+  long <- data.frame(a = 0, y = 0, g = gl(2500L, 1000L))
+  expect_no_room(kernridge(y ~ a, long, fixed = ~g), "Take g out of `fixed`")
+})
