@@ -49,7 +49,7 @@ check_text_columns <- function(parts, n, ids) {
 # Factors that the formula makes, ordered factors and I() are taken at their word.
 may_be_misread <- function(part, slot) {
   x <- part$values[[slot]]
-  given_factor <- nlevels(x) >= min_misread_levels && slot <= length(part$spec$names)
+  given_factor <- is.factor(x) && slot <= length(part$spec$names)
   (is.character(x) || given_factor) && !inherits(x, c("ordered", "AsIs")) &&
     !slot %in% part$spec$offsets
 }
@@ -59,23 +59,25 @@ keep_as_labels <- "If the values are labels, write {.code factor()} around the c
 
 check_text <- function(x, name, n, is_response) {
   levels <- as_utf8(observed_levels(x))
+  warn_of_padding(levels, name)
   if (length(levels) < min_misread_levels) {
     return()
   }
   text <- classify_levels(levels[!is.na(levels)], is.factor(x))
   if (are_misread_dates(text, n)) {
     abort(c(
-      "Column {.field {name}} looks like dates or times read as {text$form}: {text$count} distinct
-       values, such as {.val {text$levels[text$dates][[1L]]}}.",
+      "Column {.field {name}} looks like dates or times read as {text$form}:
+       {format_count(text$count)} distinct values, such as {.val {text$levels[text$dates][[1L]]}}.",
       i = "Convert it with {.code as.Date()} or {.code as.POSIXct()}, and give the {.arg format}.",
       i = keep_as_labels
     ))
   }
   if (are_misread_numbers(text, n)) {
     others <- utils::head(text$levels[!text$numbers], 3L)
+    example <- which.max(text$numbers * (1 + is.na(text$values))) # nolint: object_usage_linter.
     abort(c(
-      "Column {.field {name}} looks like numbers read as {text$form}: {text$count} distinct values,
-       such as {.val {utils::tail(text$levels[text$numbers], 1L)}}.",
+      "Column {.field {name}} looks like numbers read as {text$form}: {format_count(text$count)}
+       distinct values, such as {.val {text$levels[[example]]}}.",
       x = if (length(others) > 0L) "Other values include {.val {others}}.",
       i = "Read the file with the right {.arg dec} and {.arg na.strings}, or remove any symbols from
        the text and convert it with {.code as.numeric()}.",
@@ -86,7 +88,7 @@ check_text <- function(x, name, n, is_response) {
   numbered <- is.factor(x) && !is_response && !anyNA(text$values)
   if (text$count >= max(min_id_levels, min_id_share * n) && !numbered) {
     abort(c(
-      "Column {.field {name}} looks like an id: it has {text$count} distinct values in
+      "Column {.field {name}} looks like an id: it has {format_count(text$count)} distinct values in
        {format_count(n)} rows.",
       i = if (is_response) {
         "A response must be numbers, or classes that have several rows each."
@@ -94,6 +96,18 @@ check_text <- function(x, name, n, is_response) {
         "Leave it out, as {.code y ~ . - id} does, or relate its values with {.fn kernel_lookup}."
       },
       i = keep_as_labels
+    ))
+  }
+}
+
+warn_of_padding <- function(levels, name) {
+  padded <- which(startsWith(levels, " ") | endsWith(levels, " "))
+  twins <- if (length(padded) > 0L) levels[padded][trimws(levels[padded]) %in% levels]
+  if (length(twins) > 0L) {
+    warn(c(
+      "Column {.field {name}} has both {quote_text(twins[[1L]])} and
+       {quote_text(trimws(twins[[1L]]))} as levels.",
+      i = "If they are the same, remove the spaces with {.code trimws()}."
     ))
   }
 }

@@ -16,9 +16,10 @@ read_part <- function(spec, data, env, n = NULL) {
     return(new_part(values, spec, n))
   }
   sources <- lapply(others, named_values, data, env)
+  is_call <- seq_along(others) > sum(is.na(positions))
+  for (name in others[!is_call & lengths(sources) == 0L]) abort_not_found(as.character(name))
   frame <- evaluate_variables(others, c(do.call(c, sources), data), env)
   values[c(is.na(positions), rep(TRUE, length(spec$calls)))] <- unclass(frame)
-  is_call <- seq_along(others) > sum(is.na(positions))
   predvars <- as.list(attr(attr(frame, "terms"), "predvars"))[-1L]
   add_transforms(new_part(values, spec, n), predvars[is_call], sources[is_call], names(data), env)
 }
@@ -73,6 +74,13 @@ check_rows <- function(columns, special, n, reference) {
       i = "Every variable needs one value for each row."
     ))
   }
+}
+
+abort_not_found <- function(name) {
+  abort(c(
+    "Can't find {.field {as_utf8(name)}} in {.arg data} or in the formula's environment.",
+    i = "Check its spelling, or add the column to {.arg data}."
+  ))
 }
 
 check_unambiguous <- function(wanted, available, arg) {

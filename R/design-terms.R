@@ -219,9 +219,7 @@ predictor_factors <- function(object, n_variables) {
 # A misspelt `- name` would leave the column in the model.
 check_removed <- function(names, data, env) {
   for (name in setdiff(names, c(names(data), dot_placeholder))) {
-    if (is.null(find_variable(name, env))) {
-      abort("Can't find {.field {name}}, which the formula removes. Check its spelling.")
-    }
+    if (is.null(find_variable(name, env))) abort_not_found(name)
   }
 }
 

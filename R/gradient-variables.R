@@ -138,9 +138,8 @@ put_column <- function(held, column, value) {
     held[, column] <- value
     return(held)
   }
-  if (is_categorical(held)) {
-    held[] <- value
-    return(held)
+  if (is_categorical(held) || is_categorical(value)) {
+    return(rep(value, length.out = length(held)))
   }
   `attributes<-`(rep_len(unclass(value), length(held)), attributes(held))
 }

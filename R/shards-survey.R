@@ -29,6 +29,7 @@ survey_shard <- function(table, shard, request) {
   kinds <- Map(column_kind, table$columns, table$names, shard$label)
   values <- lapply(specs, local_values, table)
   check_numeric_response(values$y)
+  check_shard_text(specs, table, request$ids)
   penalties <- row_penalties(values, table$n)
   check_usable_values(specs, values, table, penalties < 2)
   distributions <- summarised_distributions(specs, table)
@@ -84,6 +85,15 @@ check_numeric_response <- function(values) {
       ))
     }
   }
+}
+
+# Misread numbers are refused at once, before the sample keeps a row for each of their values. Only
+# all shards together can tell an id from a group, so a shard's rows are not counted.
+check_shard_text <- function(specs, table, ids) {
+  parts <- lapply(specs[intersect(c("x", "fixed"), names(specs))], function(spec) {
+    new_part(table$columns[match(spec$names, table$names)], spec, table$n)
+  })
+  suppressWarnings(check_text_columns(parts, Inf, ids)) # The sample gives the same warnings.
 }
 
 # Bad values are caught here, because in the sample they could no longer be traced to their shard.

@@ -59,3 +59,13 @@ test_that("factors that are made on purpose are fitted", {
   fit <- kernridge(y ~ id, cbind(measured, id = ids), kernel_lookup(relation, "id"), 1)
   expect_close(fitted(fit), (measured$y + mean(measured$y)) / 2)
 })
+
+test_that("levels that differ only in spaces around them get a warning", {
+  expect_warning(fit_with(c("a", "b", "a ", "b")), "odd has both \"a \" and \"a\"")
+  expect_silent(fit_with(c(" a", " b")))
+})
+
+test_that("misread numbers stop the survey at the first shard", {
+  pieces <- cut_into_shards(transform(measured, v = sprintf("$%.2f", v)))
+  expect_refusal(kernridge(y ~ v, kernridge_shards(pieces, identity)), "shard 1.*v looks like")
+})

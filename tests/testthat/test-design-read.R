@@ -56,6 +56,11 @@ test_that("a variable that only factor() reads may come as numbers, text or a fa
     fit <- kernridge(mpg ~ wt, mtcars, kernel_linear(), 0, fixed = ~ relevel(factor(cyl), "8"))
     expect_equal(predict(fit, newdata), predict(lm(mpg ~ wt + factor(cyl), mtcars), newdata))
   }
+  fit <- kernridge(mpg ~ wt * factor(cyl), mtcars, kernel_linear(), 1)
+  expect_equal(
+    average_effects(fit, data.frame(wt = 3, cyl = factor(6))),
+    average_effects(fit, data.frame(wt = 3, cyl = 6))
+  )
   fit <- kernridge(mpg ~ factor(cyl > 5), mtcars, kernel_linear(), 0)
   expect_refusal(predict(fit, data.frame(cyl = "10")), "cyl holds text")
 })
@@ -81,4 +86,9 @@ test_that("a class's own is.na() says what is missing", {
   expect_equal(fitted(fit), fitted(reference))
   fit <- kernridge(as.matrix(gaps["x"]), gaps$y, kernel_linear(), 0)
   expect_equal(predict(fit, data), predict(lm(y ~ x, gaps), gaps))
+})
+
+test_that("a variable that is missing, or only a function, is named", {
+  expect_refusal(kernridge(mpg ~ wt + absent, mtcars), "Can't find absent")
+  expect_refusal(kernridge(mpg ~ time, mtcars), "Can't find time")
 })

@@ -61,7 +61,7 @@ test_that("a shard that does not match is named", {
   mismatched <- function(formula, change, text) {
     expect_error(kernridge(formula, changed(change), linear), text, class = "kernridge_error_shard")
   }
-  mismatched(y ~ ., function(x) transform(x, x2 = format(x2)), "x2 holds text.*4 \\(Apr\\)")
+  mismatched(y ~ ., function(x) transform(x, x2 = "unknown"), "x2 holds text.*4 \\(Apr\\)")
   mismatched(y ~ ., function(x) x[-2], "4 \\(Apr\\) lacks x2")
   mismatched(y ~ ., function(x) cbind(x, extra = 1), "lacks extra.*4 \\(Apr\\)")
   mismatched(y ~ x2, function(x) x[-2], "4 \\(Apr\\).*no column named x2")
