@@ -115,7 +115,7 @@ model.frame.kernridge <- function(formula, ...) {
     part_variables(list(values = design$model[[name]], reader = parts[[name]]$reader))
   })
   response <- list(if (NCOL(design$y) == 1L) drop(design$y) else design$y)
-  names(response) <- if (is.null(fit$blueprint$formula)) "y" else response_label(fit)
+  names(response) <- variable_label(fit$blueprint$formula[[2L]] %||% quote(y))
   columns <- c(response, unlist(variables, recursive = FALSE))
   if (!is.null(fit$weights)) columns <- c(columns, list(`(weights)` = fit$weights))
   frame <- new_data_frame(columns[!duplicated(names(columns))], design$model$n)
@@ -134,7 +134,12 @@ model.matrix.kernridge <- function(object, ...) {
   check_no_dots(...)
   fit <- check_fit(check_has_rows(object, "`model.matrix()`"))
   model <- fit$design$model
-  x <- lm_matrix(fit$blueprint$parts$x, model$x, model$n, fit$blueprint$intercept)
+  x <- if (isTRUE(fit$blueprint$parts$x$reader$matrix)) {
+    columns <- `colnames<-`(model$x[[1L]], fit$blueprint$predictors)
+    if (fit$blueprint$intercept) cbind(`(Intercept)` = 1, columns) else columns
+  } else {
+    lm_matrix(fit$blueprint, model)
+  }
   if (fit$blueprint$has_fixed) {
     fixed <- encode_model(fit$blueprint, model)$fixed
     x <- cbind(x, fixed[, !colnames(fixed) %in% colnames(x), drop = FALSE])
@@ -143,10 +148,25 @@ model.matrix.kernridge <- function(object, ...) {
   x
 }
 
-response_label <- function(fit) {
-  response <- fit$blueprint$formula[[2L]]
-  if (is.name(response)) as.character(response) else deparse_label(response)
+lm_matrix <- function(blueprint, model) {
+  columns <- if (is.null(blueprint$formula)) blueprint$parts$x$reader$inputs else blueprint$dot
+  terms <- stats::delete.response(formula_terms(expand_dot(blueprint$formula %||% ~., columns)))
+  attr(terms, "intercept") <- as.integer(blueprint$intercept)
+  variables <- as.list(attr(terms, "variables"))[-1L]
+  labels <- vapply(variables, variable_label, "")
+  frame <- lapply(model$x[match_text(labels, names(model$x))], function(x) {
+    if (!is.factor(x) && !is.character(x)) {
+      return(unclass(x) %||% numeric(model$n)) # The fit lacks the variables that `-` removes.
+    }
+    levels <- if (is.factor(x)) observed_levels(x) else collate(observed_levels(x))
+    contrast_factor(x, levels, lm_contrasts(x, levels))
+  })
+  names(frame) <- vapply(variables, deparse1, "")
+  frame <- structure(new_data_frame(frame, model$n), terms = terms)
+  explain_errors(stats::model.matrix(terms, frame), "Can't make the model matrix.")
 }
+
+variable_label <- function(x) if (is.name(x)) as.character(x) else deparse_label(x)
 
 #' @rdname update.kernridge
 #' @importFrom stats weights

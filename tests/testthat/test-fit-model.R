@@ -37,15 +37,17 @@ test_that("model.matrix() is that of lm()", {
   data$`a b` <- sqrt(data$w)
   contrasts(data$f) <- contr.sum(3)
   formulas <- c(
-    y ~ ., y ~ 1, y ~ f * g - 1, y ~ o:f + f + log(z), y ~ poly(z, 2):g + l + offset(x), y ~ . - w
+    y ~ ., y ~ 1, y ~ f * g - 1, y ~ o:f + f + log(z), y ~ poly(z, 2L):g + l + offset(x), y ~ . - w
   )
   for (formula in formulas) {
     fit <- kernridge(formula, data, kernel_linear(), 1, subset = w > 1 & !is.na(x))
     expected <- model.matrix(lm(formula, data, subset = w > 1 & !is.na(x)))
-    expect_equal(model.matrix(fit), expected, ignore_attr = "contrasts")
+    expect_equal(model.matrix(fit), expected)
   }
   fit <- kernridge(y ~ z, data, kernel_linear(), 1, fixed = ~g)
   expect_equal(model.matrix(fit)[, ], model.matrix(y ~ z + g, data)[, ])
+  fit <- kernridge(data[c("z", "g")], data$y, kernel_linear(), 1)
+  expect_equal(model.matrix(fit), model.matrix(y ~ z + g, data))
   fit <- kernridge(as.matrix(data[3:4]), data$y, kernel_linear(), 1)
   expect_equal(model.matrix(fit), model.matrix(y ~ z + w, data)[, ])
 })
