@@ -94,7 +94,7 @@ declare_missing <- function(x) {
 
 take_rows <- function(x, rows) if (length(dim(x)) == 2L) x[rows, , drop = FALSE] else x[rows]
 
-take_column_rows <- function(columns, rows) lapply(columns, take_rows, rows)
+take_column_rows <- function(columns, rows) if (!is.null(columns)) lapply(columns, take_rows, rows)
 
 # `prototype` is the training column with no rows.
 conform_column <- function(x, prototype, name) {

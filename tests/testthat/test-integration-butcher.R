@@ -7,7 +7,7 @@ size <- function(x) length(serialize(x, NULL))
 test_that("a butchered dual fit is smaller, and keeps its predictions and standard errors", {
   fit <- do.call(kernridge, list(y ~ a + g, data[1:200, ], kernel_rbf(1), 0.1))
   small <- butcher::butcher(fit)
-  expect_lt(size(small), size(fit) - size(data[1:200, ]))
+  expect_lt(size(small), size(fit) - 8 * 200) # Its fitted values have gone.
   expected <- predict(fit, new, se.fit = TRUE)
   restored <- after_restart(small, new = new, function(fit, new) {
     loadNamespace("kernridge")
