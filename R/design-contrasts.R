@@ -9,9 +9,16 @@ contrast_coding <- function(x, levels, name, reduced) {
     ))
   }
   contrasts <- lm_contrasts(x, levels)
-  width <- if (reduced && is.matrix(contrasts)) ncol(contrasts) else length(levels) - reduced
+  labels <- as_utf8(levels)
+  if (reduced) {
+    labels <- explain_errors(
+      matrix_names(stats::contrasts(contrast_factor(x[0L], levels, contrasts)), ""),
+      paste0("Can't make contrasts for ", name, ".")
+    )
+  }
   list(
-    coding = "contrast", levels = levels, contrasts = contrasts, reduced = reduced, width = width
+    coding = "contrast", levels = levels, labels = paste0(name, labels), contrasts = contrasts,
+    reduced = reduced
   )
 }
 
@@ -19,14 +26,14 @@ contrast_coding <- function(x, levels, name, reduced) {
 lm_contrasts <- function(x, levels) {
   own <- if (nlevels(x) == length(levels)) attr(x, "contrasts")
   contrasts <- own %||% getOption("contrasts")[[1L + is.ordered(x)]]
-  if (is.character(contrasts) && !contrasts %in% getNamespaceExports("stats")) {
+  if (is.character(contrasts) && !exists(contrasts, asNamespace("stats"), inherits = FALSE)) {
     contrasts <- stats::contrasts(contrast_factor(x[0L], levels, contrasts))
   }
   if (isS4(contrasts)) as.matrix(contrasts) else contrasts
 }
 
 contrast_factor <- function(x, levels, contrasts) {
-  structure(new_factor(level_codes(x, levels), as_utf8(levels)), contrasts = contrasts)
+  `attr<-`(new_factor(level_codes(x, levels), as_utf8(levels)), "contrasts", contrasts)
 }
 
 has_contrasts <- function(plan) any(vapply(plan, `[[`, "", "coding") == "contrast")
@@ -41,21 +48,9 @@ contrast_block <- function(plan, values, n) {
       contrast_factor(x, variable$levels, variable$contrasts)
     }
   })
-  # A label need not be a valid symbol, so it names only the columns of the result.
-  labels <- as_utf8(names(values)[vapply(plan, `[[`, 0, "slot")])
-  names(columns) <- paste0("v", seq_along(plan))
-  terms <- stats::terms(stats::reformulate(paste(names(columns), collapse = ":")))
+  names(columns) <- paste0("v", seq_along(plan)) # A label need not be a valid symbol.
+  terms <- stats::terms.formula(str2lang(paste("~", paste(names(columns), collapse = ":"))))
   attr(terms, "factors")[] <- vapply(plan, function(variable) 1L + isFALSE(variable$reduced), 0L)
-  rownames(attr(terms, "factors")) <- labels
-  frame <- structure(new_data_frame(columns, n), terms = terms)
-  explain_errors(
-    stats::model.matrix(terms, frame)[, -1L, drop = FALSE],
-    paste0("Can't make contrasts for ", toString(labels), ".")
-  )
-}
-
-contrast_names <- function(plan, values) {
-  slots <- vapply(plan, `[[`, 0, "slot")
-  values[slots] <- take_column_rows(values[slots], 0L)
-  as_utf8(colnames(contrast_block(plan, values, 0L)))
+  frame <- `attr<-`(new_data_frame(columns, n), "terms", terms)
+  stats::model.matrix(terms, frame)[, -1L, drop = FALSE]
 }

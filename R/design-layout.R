@@ -8,6 +8,9 @@
 max_dense_indicators <- 500L
 max_encoded_columns <- 1e7
 
+# A product has the first of these kinds that any of its variables has.
+column_kinds <- c("id", "numeric", "cumulative", "indicator")
+
 # `penalised` is TRUE for the kernel's inputs, and FALSE for terms that are coded as in lm().
 plan_layout <- function(part, intercept, penalised, ids = NULL) {
   if (isTRUE(part$reader$matrix)) {
@@ -42,7 +45,7 @@ plan_layout <- function(part, intercept, penalised, ids = NULL) {
   block_terms[position] <- block_terms
   sources <- first[block_terms]
   layout <- list(predictors = predictors, sources = sources, built = built, plans = plans)
-  describe_columns(layout, block_terms, part$values, penalised)
+  describe_columns(layout, block_terms, penalised)
 }
 
 first_slots <- function(terms) {
@@ -78,11 +81,14 @@ plan_terms <- function(part, built, ordinary, id_slots, intercept, penalised) {
   values <- part$values
   terms <- part$spec$terms
   levels <- vector("list", length(values))
-  for (slot in intersect(c(part$special, id_slots), unlist(terms[built]))) {
+  candidates <- c(part$special, id_slots)
+  for (slot in candidates[candidates %in% unlist(terms[built])]) {
     if (is_categorical(values[[slot]]) || slot %in% id_slots) {
       levels[[slot]] <- observed_levels(values[[slot]])
     }
   }
+  # A factor's contrasts are a square matrix, so one that is too large is refused before that.
+  if (!penalised) check_fixed_width(pmax(lengths(levels) - 1L, 0L), names(values))
   categorical <- lengths(levels) > 0L
   margins <- part$spec$margins
   if (!intercept) margins <- absorb_constant(margins, terms, built, categorical)
@@ -161,43 +167,36 @@ kernel_coding <- function(x, levels, name, reduced) {
 }
 
 # Adds each column's name, kind and predictor, and decides on the storage.
-describe_columns <- function(layout, block_terms, values, penalised) {
+describe_columns <- function(layout, block_terms, penalised) {
   names <- as.list(layout$predictors[block_terms])
-  widths <- replace(rep(1, length(names)), layout$built, vapply(layout$plans, plan_width, 0))
-  if (!penalised) check_fixed_width(widths, unlist(names))
   kinds <- rep("numeric", length(names))
   indicators <- 0
   for (k in seq_along(layout$built)) {
     block <- layout$built[[k]]
     plan <- layout$plans[[k]]
     codings <- vapply(plan, `[[`, "", "coding")
-    names[[block]] <- plan_names(plan, names[[block]], values)
-    kinds[[block]] <- c(intersect(c("id", "numeric", "cumulative"), codings), "indicator")[[1L]]
-    if (any(codings == "indicator")) indicators <- indicators + widths[[block]]
+    names[[block]] <- plan_names(plan, names[[block]])
+    kinds[[block]] <- column_kinds[[min(match(codings, column_kinds, length(column_kinds)))]]
+    if (any(codings == "indicator")) indicators <- indicators + length(names[[block]])
   }
   layout$names <- as.character(unlist(names))
   layout$widths <- lengths(names)
+  if (!penalised) check_fixed_width(layout$widths, layout$predictors[block_terms])
   layout$predictor <- rep(block_terms, layout$widths)
   layout$kind <- rep(kinds, layout$widths)
   layout$sparse <- penalised && indicators > max(max_dense_indicators, length(layout$kind) / 2)
   layout
 }
 
-plan_width <- function(plan) {
-  prod(vapply(plan, function(variable) variable$width %||% length(variable$labels), 0))
-}
-
 # The first variable varies fastest, as in model.matrix().
-plan_names <- function(plan, predictor, values) {
-  if (plan_width(plan) > max_encoded_columns) {
+plan_names <- function(plan, predictor) {
+  labels <- lapply(plan, `[[`, "labels")
+  width <- prod(lengths(labels))
+  if (width > max_encoded_columns) {
     abort(c(
-      "The term {.field {predictor}} would have {format_count(plan_width(plan))} columns.",
+      "The term {.field {predictor}} would have {format_count(width)} columns.",
       i = "Use {.code interaction(..., drop = TRUE)} to keep only the combinations that occur."
     ))
   }
-  if (has_contrasts(plan)) {
-    return(contrast_names(plan, values))
-  }
-  labels <- lapply(plan, `[[`, "labels")
   Reduce(function(a, b) paste(a, rep(b, each = length(a)), sep = ":", recycle0 = TRUE), labels)
 }

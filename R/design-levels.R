@@ -8,10 +8,13 @@ observed_levels <- function(x) {
   if (is.logical(x)) {
     return(c("FALSE", "TRUE"))
   }
-  levels <- if (is.factor(x)) levels(x)[tabulate(x, nlevels(x)) > 0L] else unique(id_text(x))
-  text <- as_utf8(levels)
-  kept <- if (is.factor(x)) seq_along(text) else order(text, method = "radix")
-  levels[kept[!duplicated(text[kept])]]
+  if (is.factor(x)) {
+    levels <- attr(x, "levels")[tabulate(x, length(attr(x, "levels"))) > 0L]
+  } else {
+    levels <- unique(id_text(x))
+    levels <- levels[order(as_utf8(levels), method = "radix")]
+  }
+  levels[!duplicated(as_utf8(levels))]
 }
 
 # Ids are matched as text, in which 100000 must not become "1e+05".

@@ -35,7 +35,7 @@ min_id_levels <- 20L # With fewer, a level for each row may be a small table of 
 
 # Refuses variables whose levels are not groups. `n` counts the rows that the levels come from.
 check_text_columns <- function(parts, n, ids) {
-  for (role in intersect(c("y", "x", "fixed"), names(parts))) {
+  for (role in c("y", "x", "fixed")) {
     part <- parts[[role]]
     for (slot in part$special) {
       name <- names(part$values)[[slot]]
@@ -59,11 +59,17 @@ keep_as_labels <- "If the values are labels, write {.code factor()} around the c
 
 check_text <- function(x, name, n, is_response) {
   levels <- as_utf8(observed_levels(x))
+  levels <- levels[!is.na(levels)]
   warn_of_padding(levels, name)
-  if (length(levels) < min_misread_levels) {
-    return()
+  if (length(levels) >= min_misread_levels && any(grepl("[0-9]", levels, useBytes = TRUE))) {
+    check_not_quantities(classify_levels(levels, is.factor(x)), name, n)
   }
-  text <- classify_levels(levels[!is.na(levels)], is.factor(x))
+  if (length(levels) >= max(min_id_levels, min_id_share * n)) {
+    check_not_id(x, levels, name, n, is_response)
+  }
+}
+
+check_not_quantities <- function(text, name, n) {
   if (are_misread_dates(text, n)) {
     abort(c(
       "Column {.field {name}} looks like dates or times read as {text$form}:
@@ -84,12 +90,14 @@ check_text <- function(x, name, n, is_response) {
       i = keep_as_labels
     ))
   }
-  # No reader of files makes a factor of plain numbers, so a predictor like that is meant.
-  numbered <- is.factor(x) && !is_response && !anyNA(text$values)
-  if (text$count >= max(min_id_levels, min_id_share * n) && !numbered) {
+}
+
+# No reader of files makes a factor of plain numbers, so a predictor like that is meant.
+check_not_id <- function(x, levels, name, n, is_response) {
+  if (!is.factor(x) || is_response || anyNA(read_numbers(levels))) {
     abort(c(
-      "Column {.field {name}} looks like an id: it has {format_count(text$count)} distinct values in
-       {format_count(n)} rows.",
+      "Column {.field {name}} looks like an id: it has {format_count(length(levels))} distinct
+       values in {format_count(n)} rows.",
       i = if (is_response) {
         "A response must be numbers, or classes that have several rows each."
       } else {
@@ -125,7 +133,7 @@ classify_levels <- function(levels, is_factor) {
     levels = levels, count = count, is_factor = is_factor,
     form = if (is_factor) "a factor" else "text",
     dates = dates, numbers = matches(number_pattern) & !dates, gaps = matches(gap_pattern),
-    values = suppressWarnings(as.numeric(iconv(levels, "UTF-8", "ASCII", sub = "?")))
+    values = read_numbers(levels)
   )
 }
 

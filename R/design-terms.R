@@ -4,6 +4,7 @@
 max_dot_in_terms <- 100L # Past this, one placeholder stands in for the columns of `.`.
 max_dot_in_formula <- 1000L # Past this, the formula that is reported keeps its `.`.
 dot_placeholder <- "<other columns>"
+accessors <- c("get", "get0", "mget", "eval")
 formula_operators <- c("+", "-", "(", ":", "*", "/", "^", "%in%")
 
 # Returns the right-hand side as a specification:
@@ -64,22 +65,28 @@ specify_calls <- function(written, env) {
 }
 
 # Writes out the names that get(v) or eval(as.name(v)) stand for, since new data and shards must
-# supply those columns. The arguments of scale() get their names, which makepredictcall() needs.
+# supply those columns.
 direct_call <- function(expr, env) {
-  if (!is.call(expr) || call_name(expr) == "function") {
+  if (!any(c(accessors, "scale") %in% all.names(expr)) || !is.call(expr)) {
     return(expr)
   }
   name <- call_name(expr)
-  if (name %in% c("get", "get0", "mget", "eval") && length(expr) == 2L) {
+  if (name == "function") {
+    return(expr)
+  }
+  if (name %in% accessors && length(expr) == 2L) {
     return(named_target(name, try_quietly(eval(expr[[2L]], env))) %||% expr)
   }
-  if (name == "scale" && length(expr) > 2L) {
-    expr <- try_quietly(match.call(scale, expr)) %||% expr
-  }
+  if (name == "scale") expr <- name_scale_arguments(expr)
   for (i in seq_along(expr)[-1L]) {
     if (is.call(expr[[i]])) expr[[i]] <- direct_call(expr[[i]], env)
   }
   expr
+}
+
+# makepredictcall() adds `center` and `scale` by name, which clashes with any given by position.
+name_scale_arguments <- function(call) {
+  (if (length(call) > 2L) try_quietly(match.call(scale, call))) %||% call
 }
 
 named_target <- function(accessor, target) {

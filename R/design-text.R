@@ -20,3 +20,6 @@ match_text <- function(x, table) match(as_utf8(x), as_utf8(table))
 
 # In the locale's order, as factor() sorts.
 collate <- function(x) x[order(as_utf8(x))]
+
+# NA where R can't read a number.
+read_numbers <- function(x) suppressWarnings(as.numeric(iconv(x, "UTF-8", "ASCII", sub = "?")))

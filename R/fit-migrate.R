@@ -27,11 +27,10 @@ migrate_plan_1 <- function(plan, fixed) {
     if (!as_in_lm) {
       return(c(variable, spare = FALSE))
     }
-    width <- length(variable$labels)
-    list(
-      slot = variable$slot, coding = "contrast", levels = variable$levels,
-      contrasts = variable$contrasts %||% "contr.treatment",
-      reduced = variable$coding == "contrast" || width < length(variable$levels), width = width
-    )
+    dropped <- length(variable$labels) < length(variable$levels)
+    variable$reduced <- variable$coding == "contrast" || dropped
+    variable$contrasts <- variable$contrasts %||% "contr.treatment"
+    variable$coding <- "contrast"
+    variable
   })
 }

@@ -64,6 +64,9 @@ spans_with_spares <- function(spans, input) {
 
 # In x:f, a new level's column has no spread of its own, so it is scaled as the known levels' are.
 scale_spare_columns <- function(input, kinds) {
+  if (length(input$spare) == 0L) {
+    return(input)
+  }
   spare <- input$spare[kinds[input$columns[input$spare]] == "numeric"]
   for (predictor in unique(input$predictor[spare])) {
     own <- input$predictor == predictor

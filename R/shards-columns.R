@@ -32,7 +32,7 @@ level_kind <- function(x) {
 
 # In the order that factor() gives to numbers or to text.
 sort_levels <- function(levels) {
-  numbers <- suppressWarnings(as.numeric(iconv(levels, "UTF-8", "ASCII", sub = "?")))
+  numbers <- read_numbers(levels)
   if (anyNA(numbers)) collate(levels) else levels[order(numbers)]
 }
 
