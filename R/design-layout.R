@@ -73,20 +73,13 @@ plan_id <- function(slot, values, ids) {
   list(list(slot = slot, coding = "id", labels = name, levels = ids))
 }
 
-# The ids in `id_slots` are labels, even where they are numbers.
 plan_terms <- function(part, built, ordinary, id_slots, intercept, penalised) {
   if (length(built) == 0L) {
     return(list())
   }
   values <- part$values
   terms <- part$spec$terms
-  levels <- vector("list", length(values))
-  candidates <- c(part$special, id_slots)
-  for (slot in candidates[candidates %in% unlist(terms[built])]) {
-    if (is_categorical(values[[slot]]) || slot %in% id_slots) {
-      levels[[slot]] <- observed_levels(values[[slot]])
-    }
-  }
+  levels <- slot_levels(part, unlist(terms[built]), id_slots)
   # A factor's contrasts are a square matrix, so one that is too large is refused before that.
   if (!penalised) check_fixed_width(pmax(lengths(levels) - 1L, 0L), names(values))
   categorical <- lengths(levels) > 0L
@@ -104,6 +97,15 @@ plan_terms <- function(part, built, ordinary, id_slots, intercept, penalised) {
     plans[[k]] <- plan_term(terms[[i]], reduced, values, levels, code)
   }
   plans
+}
+
+# The levels of each categorical variable that is `used`. Ids are labels, even if they are numbers.
+slot_levels <- function(part, used, id_slots) {
+  levels <- vector("list", length(part$values))
+  slots <- c(Filter(function(slot) is_categorical(part$values[[slot]]), part$special), id_slots)
+  slots <- slots[slots %in% used]
+  levels[slots] <- lapply(part$values[slots], observed_levels)
+  levels
 }
 
 plan_term <- function(term, reduced, values, levels, code) {

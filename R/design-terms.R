@@ -67,13 +67,10 @@ specify_calls <- function(written, env) {
 # Writes out the names that get(v) or eval(as.name(v)) stand for, since new data and shards must
 # supply those columns.
 direct_call <- function(expr, env) {
-  if (!any(c(accessors, "scale") %in% all.names(expr)) || !is.call(expr)) {
+  if (!is.call(expr) || call_name(expr) == "function") {
     return(expr)
   }
   name <- call_name(expr)
-  if (name == "function") {
-    return(expr)
-  }
   if (name %in% accessors && length(expr) == 2L) {
     return(named_target(name, try_quietly(eval(expr[[2L]], env))) %||% expr)
   }
