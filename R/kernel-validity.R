@@ -8,6 +8,9 @@ check_user_kernels <- function(plan, x, run) {
     if (!leaf$type %in% c("function", "precomputed", "lookup")) next
     # Functions are dear to evaluate, so they are judged on a sample.
     rows <- private_rows(nrow(x), if (leaf$type == "function") 500L else 5000L)
+    if (leaf$type == "lookup") {
+      rows <- rows[!duplicated(x[rows, plan$inputs[[l]]$columns])]
+    }
     values <- plan$inputs[[l]]$table
     if (!identical(dim(values), rep(length(rows), 2L))) {
       alone <- single_leaf_plan(plan, l)
@@ -35,24 +38,47 @@ check_feature_map <- function(leaf, input, x) {
   }
 }
 
-# Matrices are often stored to a few digits, which moves their eigenvalues a little.
+# Matrices are often stored to a few digits. Independent errors of one rounding step move the
+# eigenvalues by about 0.6 step sqrt(n), and the repeated errors of a regular grid by more.
 check_positive_definite <- function(values, run) {
   n <- nrow(values)
   size <- max(abs(diag(values)), .Machine$double.xmin)
+  step <- rounding_step(values, size)
   probe <- matrix(sin(seq_len(n)^2))
   asymmetry <- max(abs(times(values, probe, run) - cross(values, probe, run)))
-  if (asymmetry > 1e-6 * size * sqrt(n)) {
+  if (asymmetry > max(1e-6 * size, step) * sqrt(n)) {
     abort(class = "kernridge_error_kernel", c(
       "The kernel is not symmetric, so it is not positive semi-definite.",
       i = "k(x, z) must equal k(z, x)."
     ))
   }
-  slack <- 1e-5 * size * sqrt(n)
+  slack <- max(1e-5 * size, 2 * step) * sqrt(n)
   rows <- private_rows(n, max(300L, n %/% 3L))
   sampled <- cholesky(values[rows, rows, drop = FALSE], run, slack)
   if (is.null(sampled) || (length(rows) < n && lowest_eigenvalue(values, probe, run) < -slack)) {
     abort_indefinite()
   }
+}
+
+# The last digit's place in the entries off the diagonal, which may have been rounded to decimals or
+# to significant digits, or 0.
+rounding_step <- function(values, size) {
+  rows <- private_rows(nrow(values), 100L)
+  entries <- abs(values[rows, rows, drop = FALSE])
+  entries <- entries[upper.tri(entries) & entries > 0]
+  # A few distinct entries are round by design, as those of an adjacency matrix are.
+  if (length(unique(entries)) < 10L) {
+    return(0)
+  }
+  decades <- 10^floor(log10(entries))
+  for (digits in 1:6) {
+    for (steps in list(10^(round(log10(size)) - digits - 1), decades / 10^digits)) {
+      if (all(abs(entries / steps - round(entries / steps)) < 1e-6)) {
+        return(min(sqrt(mean(steps^2)), 0.04 * size))
+      }
+    }
+  }
+  0
 }
 
 # An upper bound, from a Krylov space.

@@ -14,6 +14,8 @@ constexpr double kRounding = 1e-12;
 constexpr double kClearlyNegative = -1e-5;
 // Pivots far below the largest would magnify rounding in the other rows.
 constexpr double kSmallestPivotShare = 1e-3;
+// Pivots must exceed the largest overshoot by this factor.
+constexpr double kNoiseMargin = 2;
 constexpr Index kProposals = 4 * kBlockUnit;
 
 }  // namespace
@@ -24,6 +26,7 @@ PivotedFactor::PivotedFactor(const Kernel& kernel, Vector importance, Index capa
       importance_(std::move(importance)),
       diagonal_(kernel.diagonal(workers)),
       missed_(diagonal_.cwiseMax(0)),
+      residual_(diagonal_),
       storage_(kernel.rows * capacity),
       factor_(column_major(storage_.data(), kernel.rows, capacity)) {}
 
@@ -67,7 +70,7 @@ Matrix PivotedFactor::accept(std::vector<Index>& proposals, Index most, Workers&
   std::vector<Index> kept;
   for (Index j = 0, size = 0; j < count && size < most; ++j) {
     const Index row = rows[j];
-    const double floor = kRounding * diagonal_(row);
+    const double floor = std::max(kRounding * diagonal_(row), noise_);
     if (!(block(j, j) > floor)) missed_(row) = 0;
     const Matrix own = lower.row(j).head(size).transpose();
     const double left = block(j, j) - own.squaredNorm();
@@ -95,6 +98,7 @@ void PivotedFactor::append(const std::vector<Index>& pivots, const Matrix& lower
                            Workers& workers) {
   const Index n = kernel_.rows, count = lower.rows();
   const Matrix known = gather(pivots);
+  const Vector before = residual_;
   Job job = kernel_.job(n, flops(n, count), flops(2, rank()));
   const Partition strips = row_strips(n, workers.lanes(job));
   job.tasks = strips.count();
@@ -106,13 +110,31 @@ void PivotedFactor::append(const std::vector<Index>& pivots, const Matrix& lower
              Store::add);
     forward_rows(fresh, view(lower));
     for (Index j = 0; j < count; ++j) {
-      missed_.segment(rows.first, rows.count) -= as_eigen(fresh).col(j).cwiseAbs2();
+      residual_.segment(rows.first, rows.count) -= as_eigen(fresh).col(j).cwiseAbs2();
     }
   });
-  pivots_.insert(pivots_.end(), pivots.begin(), pivots.end());
-  indefinite_ = indefinite_ || (missed_.array() < kClearlyNegative * diagonal_.array()).any();
-  missed_ = (missed_.array() > kRounding * diagonal_.array().abs()).select(missed_, 0);
-  for (const Index pivot : pivots) missed_(pivot) = 0;
+  Index kept = count;
+  if (overshoot() > 0) {
+    // The later pivots were accepted before the noise was known, so they are dropped.
+    residual_ = before;
+    kept = 0;
+    do {
+      residual_ -= as_eigen(factor_).col(rank() + kept++).cwiseAbs2();
+    } while (kept < count && overshoot() == 0);
+    indefinite_ = indefinite_ || overshoot() > diagonal_.maxCoeff();
+    noise_ = std::max(noise_, kNoiseMargin * overshoot());
+  }
+  pivots_.insert(pivots_.end(), pivots.begin(), pivots.begin() + kept);
+  const auto floors = (kRounding * diagonal_.array().abs()).max(noise_);
+  missed_ = (missed_.array() > 0 && residual_.array() > floors).select(residual_, 0);
+  for (Index j = 0; j < kept; ++j) missed_(pivots[static_cast<std::size_t>(j)]) = 0;
+}
+
+// How far F F' exceeds the diagonal of K, if by more than the noise known so far; otherwise 0.
+// A kernel that is stored to a few digits does this once F has taken up all but its rounding.
+double PivotedFactor::overshoot() const {
+  const auto limits = (kClearlyNegative * diagonal_.array()).min(-noise_);
+  return -(residual_.array() < limits).select(residual_, 0).minCoeff();
 }
 
 Matrix PivotedFactor::gather(const std::vector<Index>& rows) const {

@@ -28,10 +28,13 @@ class PivotedFactor {
   std::vector<Index> propose(Index count);
   Matrix accept(std::vector<Index>& proposals, Index most, Workers& workers);
   void append(const std::vector<Index>& pivots, const Matrix& lower, Workers& workers);
+  double overshoot() const;
   Matrix gather(const std::vector<Index>& rows) const;
 
   const Kernel& kernel_;
   Vector importance_, diagonal_, missed_;
+  Vector residual_;   // the diagonal of K - F F', negative entries too
+  double noise_ = 0;  // misses below this are errors in K
   Buffer<double> storage_;
   View<double> factor_;
   std::vector<Index> pivots_;

@@ -23,6 +23,42 @@ test_that("one wrong pair is found in a large matrix, and rounding is forgiven",
   expect_refusal(fit(k), "negative eigenvalue")
 })
 
+test_that("a kinship matrix rounded to a few digits fits as the exact one does", {
+  withr::local_seed(1)
+  markers <- scale(matrix(rbinom(150 * 40, 2, 0.3), 150)) / sqrt(40)
+  ids <- paste0("line", 1:150)
+  exact <- `dimnames<-`(tcrossprod(markers), list(ids, ids))
+  y <- drop(markers %*% rnorm(40)) + rnorm(150)
+  fitters <- list(
+    function(k, y, ...) kernridge(k, y, kernel_precomputed(), ...),
+    function(k, y, ...) kernridge(y ~ ids, data.frame(y, ids), kernel_lookup(k, "ids"), ...),
+    function(k, y, ...) {
+      kernel <- kernel_function(function(x, z) k[x[, 1], z[, 1], drop = FALSE])
+      kernridge(1:150, y, kernel, ..., scale = FALSE)
+    }
+  )
+  for (rounded in list(round(exact, 3), signif(exact, 3))) {
+    expect_lt(min(eigen(rounded, only.values = TRUE)$values), -1e-3)
+    for (fit in fitters) {
+      direct <- direct_fit(rounded, y, 1)
+      for (solver in c("dual", "iterative")) {
+        expect_close(fitted(fit(rounded, y, 1, solver = solver)), direct$predict(rounded))
+      }
+      # A low-rank model leaves out the rounding.
+      low_rank <- fit(rounded, y, 1, solver = "nystrom")
+      expect_equal(fitted(low_rank), fitted(fit(exact, y, 1)), tolerance = 0.02)
+      for (response in list(y, factor(y > 0))) {
+        values <- function(k) predict(fit(k, response), type = "response", se.fit = TRUE)[1:2]
+        expect_equal(values(rounded), values(exact), tolerance = 0.02)
+      }
+    }
+  }
+  for (fit in fitters) {
+    expect_refusal(fit(round(exact - 0.1 * diag(150), 3), y, 5), "negative eigenvalue")
+    expect_refusal(fit((exact > 0.2) + 0, y, 50), "negative eigenvalue")
+  }
+})
+
 test_that("a function's wrong results are refused by name", {
   fit <- function(kernel) kernridge(data$x, data$y, kernel, 1)
   expect_refusal(fit(kernel_function(function(x, z) 1)), "a row for each row")
