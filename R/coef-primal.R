@@ -15,13 +15,12 @@ primal_coefficients <- function(fit, state, run) {
     features_times(plan, x, fit$model$coefficients, run)
   }
   beta <- in_response_units(beta, fit)
-  rownames(beta) <- colnames(plan_features(plan, state$problem$x[1L, , drop = FALSE]))
   fixed <- fixed_coefficients(fit, state)
   linear <- vapply(plan$leaves, function(leaf) leaf$type == "linear", NA)
-  values <- if (all(linear) && length(plan$terms) == length(linear)) {
+  values <- if (all(linear) && all(lengths(lapply(plan$terms, `[[`, "leaves")) == 1L)) {
     own_units(beta, fixed, plan)
   } else {
-    rbind(fixed, beta)
+    rbind(fixed, merge_features(beta, plan, state$problem$x))
   }
   values[!is_spare(rownames(values)), , drop = FALSE]
 }
@@ -30,7 +29,7 @@ primal_coefficients <- function(fit, state, run) {
 features_times <- function(plan, x, a, run) {
   rows <- list(x = x, y = a, n = nrow(x))
   stream_rows(rows, chunk_size(feature_count(plan), run), function(chunk) {
-    cross(plan_features(plan, chunk$x), chunk$y, run)
+    cross(term_features(plan, chunk$x), chunk$y, run)
   })
 }
 
@@ -50,9 +49,10 @@ own_units <- function(beta, fixed, plan) {
     beta <- beta[seq_len(nrow(beta)) > nrow(own) + (offset > 0), , drop = FALSE]
     slopes <- rbind(slopes, own)
   }
-  if (length(plan$leaves) > 1L) {
-    slopes <- rowsum(slopes, rownames(slopes), reorder = FALSE)
-  }
+  gather <- function(name) unlist(lapply(plan$inputs, `[[`, name))
+  columns <- gather("columns")
+  slopes <- rowsum(slopes, columns)
+  rownames(slopes) <- gather("names")[match(sort(unique(columns)), columns)]
   if (plan$intercept) {
     fixed[1L, ] <- fixed[1L, ] + constant
   } else if (any(vapply(plan$leaves, has_constant, NA))) {

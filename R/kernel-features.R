@@ -61,12 +61,55 @@ primal_width <- function(plan, x) {
   if (in_place) 0 else sum(vapply(plan$inputs, coordinate_count, 0))
 }
 
-# The named features of `x`.
-plan_features <- function(plan, x) {
-  features <- cpp_coordinates(dense_points(feature_points(plan, x)))
-  labels <- Map(coordinate_names, plan$leaves, plan$inputs, list(x))
-  colnames(features) <- plan_monomials(plan, labels)$names
-  features
+# The features of `x` as the solvers have them, term by term.
+term_features <- function(plan, x) cpp_coordinates(dense_points(feature_points(plan, x)))
+
+# The named features of `x` as users see them.
+plan_features <- function(plan, x) t(merge_features(t(term_features(plan, x)), plan, x))
+
+# Terms can repeat a feature, and their order depends on how the kernel was written. This merges the
+# rows of `values`, which are term_features() or their coefficients, into a row for each distinct
+# product of coordinates, in the order of the columns. Inner products stay as they were.
+merge_features <- function(values, plan, x) {
+  coordinates <- do.call(rbind, lapply(seq_along(plan$leaves), leaf_coordinates, plan, x))
+  keys <- paste(coordinates$source, coordinates$column, sprintf("%a", coordinates$center))
+  sorted <- do.call(order, unname(coordinates[c("source", "column", "center")]))
+  ranks <- match(keys, keys[sorted])
+  constant <- length(ranks) + 1L
+  monomials <- plan_monomials(plan)
+  factors <- replace(monomials$factors, monomials$factors == 0L, constant)
+  by_factor <- function(x, index) asplit(matrix(x[index], nrow(factors)), 2L)
+  sizes <- monomials$scales * Reduce(`*`, by_factor(c(coordinates$size, 1), factors))
+  ranks <- c(ranks, constant)[factors]
+  ranks <- matrix(ranks[order(row(factors), ranks)], nrow(factors), byrow = TRUE)
+  products <- do.call(paste, asplit(ranks, 2L))
+  first <- do.call(order, asplit(ranks, 2L))
+  first <- first[!duplicated(products[first])]
+  group <- match(products, products[first])
+  sizes <- sizes / stats::ave(sizes, group, FUN = max)
+  shares <- sizes / sqrt(rowsum(sizes^2, group))[group]
+  merged <- rowsum(values * c(replace(shares, is.na(shares), 1)), group)
+  names <- coordinates$name[sorted]
+  rownames(merged) <- apply(ranks[first, , drop = FALSE], 1L, function(rank) {
+    if (rank[[1L]] == constant) "1" else paste(names[rank[rank < constant]], collapse = ":")
+  })
+  merged
+}
+
+# A row for each coordinate of a leaf: `size` times a `column`, less its `center`. The `source` of
+# the columns is 0 for the data, or else the first leaf that makes the same ones.
+leaf_coordinates <- function(l, plan, x) {
+  leaf <- plan$leaves[[l]]
+  input <- plan$inputs[[l]]
+  points <- unit_points(leaf, input, x[private_rows(nrow(x), 2L), , drop = FALSE])
+  embedded <- !is.null(leaf$warp) || !is.null(kernel_families[[leaf$type]]$embed)
+  data.frame(
+    source = if (embedded) Position(function(other) identical(other, leaf), plan$leaves) else 0L,
+    column = points$columns,
+    center = unname(points$center),
+    size = unname(points$multiplier * leaf_stretch(leaf, input)),
+    name = unname(coordinate_names(leaf, input, x))
+  )
 }
 
 coordinate_names <- function(leaf, input, x) {
@@ -80,40 +123,35 @@ coordinate_names <- function(leaf, input, x) {
 }
 
 # Feature f is scales[f] times the coordinates that row f of `factors` numbers; 0 stands for none.
-# With `labels` for each leaf's coordinates, the features get `names` too.
-plan_monomials <- function(plan, labels = list(NULL)) {
+plan_monomials <- function(plan) {
   widths <- vapply(plan$inputs, coordinate_count, 0L)
-  leaves <- Map(leaf_monomials, plan$leaves, widths, cumsum(widths) - widths, labels)
+  leaves <- Map(leaf_monomials, plan$leaves, widths, cumsum(widths) - widths)
   terms <- lapply(plan$terms, function(term) Reduce(multiply_monomials, leaves[term$leaves]))
   gather <- function(part) lapply(terms, `[[`, part)
   degree <- max(vapply(gather("factors"), ncol, 0L))
   padded <- lapply(gather("factors"), function(x) cbind(x, matrix(0L, nrow(x), degree - ncol(x))))
   list(
     factors = do.call(rbind, padded),
-    scales = unlist(Map(`*`, gather("scales"), sqrt(term_weights(plan)))),
-    names = unlist(gather("names"))
+    scales = unlist(Map(`*`, gather("scales"), sqrt(term_weights(plan))))
   )
 }
 
 # Each product of `degree` coordinates once, times the root of the number of its orderings. The
 # root of the offset counts as a last coordinate.
-leaf_monomials <- function(leaf, width, before, labels) {
+leaf_monomials <- function(leaf, width, before) {
   last <- seq_len(width + has_constant(leaf))
   sizes <- c(rep(1, width), sqrt(leaf$offset %||% 0))[last]
   numbers <- c(before + seq_len(width), 0L)[last]
   product <- list(factors = matrix(numbers), scales = sizes)
-  if (!is.null(labels)) product$names <- c(labels, "1")[last]
   repeats <- rep(1, length(last))
   for (power in seq_len(leaf$degree %||% 1)[-1L]) {
     choices <- length(sizes) - last + 1L
     parent <- rep(seq_along(last), choices)
     added <- sequence(choices, from = last)
     repeats <- ifelse(added == last[parent], repeats[parent] + 1, 1)
-    names <- product$names[parent]
     product <- list(
       factors = cbind(product$factors[parent, , drop = FALSE], numbers[added]),
-      scales = product$scales[parent] * sizes[added] * sqrt(power / repeats),
-      names = if (!is.null(names)) ifelse(added > width, names, paste0(names, ":", labels[added]))
+      scales = product$scales[parent] * sizes[added] * sqrt(power / repeats)
     )
     last <- added
   }
@@ -125,7 +163,6 @@ multiply_monomials <- function(a, b) {
   right <- rep(seq_along(b$scales), each = length(a$scales))
   list(
     factors = cbind(a$factors[left, , drop = FALSE], b$factors[right, , drop = FALSE]),
-    scales = a$scales[left] * b$scales[right],
-    names = if (!is.null(a$names)) paste(a$names[left], b$names[right], sep = ":")
+    scales = a$scales[left] * b$scales[right]
   )
 }
