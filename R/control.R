@@ -3,10 +3,12 @@
 #' Threads, progress and free memory change how an answer is reached, but not the answer.
 #'
 #' @param threads A whole number. The default is [parallelly::availableCores()], which respects
-#'   containers and cluster jobs.
+#'   containers and cluster jobs. On a worker of parallel, future or mirai, the default is 1, or
+#'   the `mc.cores` option of a worker that was not forked.
 #' @param memory A number of bytes: the budget for the large matrices, beyond the data
-#'   themselves. The default is 80% of the memory that is free to this process. A request that
-#'   cannot fit is refused before anything is allocated; see [kernridge-limits].
+#'   themselves. The default is 80% of the memory that is free to this process, within the
+#'   limits of its container, Slurm job or systemd unit. A request that cannot fit is refused
+#'   before anything is allocated; see [kernridge-limits].
 #' @param tolerance A number: the relative residual to which the dual and iterative solvers solve
 #'   their linear system.
 #' @param max_iterations A whole number: the most conjugate gradient steps. A fit that has not
@@ -90,10 +92,22 @@ abort_from_core <- function(error) {
 default_threads <- function() {
   setting <- list(Sys.getpid(), getOption("mc.cores"))
   if (!identical(the$thread_setting, setting)) {
-    the$threads <- unname(parallelly::availableCores())
+    the$threads <- as.integer(min(parallelly::availableCores(), worker_threads()))
     the$thread_setting <- setting
   }
   the$threads
+}
+
+# The workers of one job share its cores. A fork inherits an `mc.cores` that counted the forks.
+worker_threads <- function() {
+  # In RStudio, parallelly reports no forks, but a fork's process id differs from its parent's.
+  if (parallelly::isForkedChild() || Sys.getpid() != the$loaded_by) {
+    return(1L)
+  }
+  in_cluster <- any(startsWith(commandArgs(), "MASTER=")) # as makePSOCKcluster() starts a worker
+  in_mirai <- isNamespaceLoaded("mirai") && utils::packageVersion("mirai") >= "2.3.0" &&
+    mirai::on_daemon()
+  if (in_cluster || in_mirai) max(1L, getOption("mc.cores"))
 }
 
 format_count <- function(count) format(count, big.mark = ",", scientific = FALSE, trim = TRUE)

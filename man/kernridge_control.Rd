@@ -15,11 +15,13 @@ kernridge_control(
 }
 \arguments{
 \item{threads}{A whole number. The default is \code{\link[parallelly:availableCores]{parallelly::availableCores()}}, which respects
-containers and cluster jobs.}
+containers and cluster jobs. On a worker of parallel, future or mirai, the default is 1, or
+the \code{mc.cores} option of a worker that was not forked.}
 
 \item{memory}{A number of bytes: the budget for the large matrices, beyond the data
-themselves. The default is 80\% of the memory that is free to this process. A request that
-cannot fit is refused before anything is allocated; see \link{kernridge-limits}.}
+themselves. The default is 80\% of the memory that is free to this process, within the
+limits of its container, Slurm job or systemd unit. A request that cannot fit is refused
+before anything is allocated; see \link{kernridge-limits}.}
 
 \item{tolerance}{A number: the relative residual to which the dual and iterative solvers solve
 their linear system.}
