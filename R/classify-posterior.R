@@ -97,6 +97,19 @@ link_covariance <- function(fit, state, rows, contrasts, run) {
   if (isTRUE(rows$needs_diagonal)) {
     abort("A precomputed kernel does not give the covariance between new rows.")
   }
+  parts <- link_loadings(fit, state, rows, contrasts, run)
+  covariance <- tcross(parts$loadings, parts$loadings, run)
+  if (is.null(parts$known)) {
+    return(covariance)
+  }
+  outside <- parts$prior - tcross(parts$known, parts$known, run)
+  spanned <- diag(outside) <= 1e-10 * row_squares(parts$known)
+  covariance + times_signal(outside * outer(!spanned, !spanned), parts$signal)
+}
+
+# That covariance is loadings loadings' + signal * (prior - known known'). Explicit features leave
+# no `prior` or `known`.
+link_loadings <- function(fit, state, rows, contrasts, run) {
   posterior <- classifier_posterior(fit, state, run)
   features <- posterior$features
   hessian <- posterior$hessian
@@ -116,14 +129,10 @@ link_covariance <- function(fit, state, rows, contrasts, run) {
   } else {
     do.call(cbind, Map(whiten, designs, hessian$factors, list(run)))
   }
-  covariance <- posterior$dispersion * tcross(loadings, loadings, run)
-  if (is.null(anchors)) {
-    return(covariance)
-  }
-  known <- do.call(cbind, by_latent(known))
-  outside <- sums$prior - tcross(known, known, run)
-  spanned <- diag(outside) <= 1e-10 * row_squares(known)
-  covariance + times_signal(outside * outer(!spanned, !spanned), posterior$dispersion / fit$lambda)
+  known <- if (!is.null(anchors)) do.call(cbind, by_latent(known))
+  signal <- posterior$dispersion / fit$lambda
+  loadings <- sqrt(posterior$dispersion) * loadings
+  list(loadings = loadings, known = known, prior = sums$prior, signal = signal)
 }
 
 # The covariance of the log odds on rows with these primal `features` and `basis`.

@@ -1,6 +1,7 @@
 #' Tidy summaries of a kernel model
 #'
-#' Methods for the generics that broom and tidymodels use.
+#' Methods for the generics that broom and tidymodels use. `modelsummary::modelsummary()` shows the
+#' rows of `tidy()`, each labelled with its term, levels and response.
 #'
 #' @param x A fit from [kernridge()].
 #' @param type A string:
@@ -16,7 +17,8 @@
 #' @param newdata A data frame or matrix of new rows, to use instead.
 #' @param se_fit `TRUE` or `FALSE`: whether to add standard errors.
 #' @param interval A string: `"none"`, `"confidence"` or `"prediction"`.
-#' @param ... For `augment()`, other arguments of [predict.kernridge()]. Otherwise it must be empty.
+#' @param ... For `augment()`, other arguments of [predict.kernridge()]. `tidy()` and `glance()`
+#'   ignore it, because packages such as modelsummary pass arguments meant for other models.
 #' @return A tibble.
 #'   * `tidy()` has a row for each `term`, with `estimate` and, where there are any, `std.error`,
 #'     `statistic` and `p.value`. Several responses or classes add the column `response`.
@@ -47,7 +49,6 @@ tidy.kernridge <- function(
   variables = NULL,
   ...
 ) {
-  check_no_dots(...)
   type <- check_choice(type, c("effects", "fixed", "primal", "dual"))
   check_flag(conf.int)
   check_number(conf.level, 0, 1, exclusive = TRUE)
@@ -72,7 +73,6 @@ tidy.kernridge <- function(
 #' @rdname kernridge-tidiers
 #' @exportS3Method generics::glance
 glance.kernridge <- function(x, ...) {
-  check_no_dots(...)
   likelihood <- stats::logLik(x)
   columns <- c(
     if (length(x$lambda) > 1L) list(response = x$blueprint$response),
@@ -90,6 +90,24 @@ glance.kernridge <- function(x, ...) {
     )
   )
   as_tidy(lapply(columns, rep_len, length(x$lambda)), length(x$lambda))
+}
+
+# modelsummary asks this before tidy(), and needs each row to have a label of its own.
+#' @exportS3Method parameters::model_parameters
+model_parameters.kernridge <- function(model, ci = 0.95, ...) {
+  table <- tidy.kernridge(model, conf.level = ci %||% 0.95, conf.int = !is.null(ci), ...)
+  label <- table$term
+  compared <- which(table[["contrast"]] != "slope")
+  label[compared] <- paste0(label[compared], " (", table[["contrast"]][compared], ")")
+  if (!is.null(table[["response"]])) {
+    label <- paste0(label, " [", table$response, "]")
+  }
+  names <- c(
+    Coefficient = "estimate", SE = "std.error", CI_low = "conf.low", CI_high = "conf.high",
+    Statistic = "statistic", p = "p.value"
+  )
+  names <- names[names %in% names(table)]
+  data.frame(Parameter = label, lapply(names, function(name) table[[name]]))
 }
 
 # nolint end

@@ -1,63 +1,45 @@
-# marginaleffects takes a slope between a `low` and a `high` table, a tiny step apart. Here those
-# become the ends that average_effects() uses.
+# A rough function has no derivative, so average_effects() takes its slope across a window.
+# marginaleffects takes a tiny step instead. A row at either end of that step from a training value
+# is therefore placed on the line that has the window's slope. A smooth function keeps its values,
+# and only its loadings come from its narrow window.
 
-# The encoded `lower` and `upper` ends of the differences between two tables, with the `scale` that
-# takes each back to the tables' own step. A slope at marginaleffects' default step gets the ends
-# that average_effects() uses, and is marked `rough` if those define it.
-difference_ends <- function(fit, state, low, high) {
-  ends <- list(lower = new_rows(fit, state, low), upper = new_rows(fit, state, high))
-  ends$scale <- rep(1, nrow(low))
-  ends$rough <- logical(nrow(low))
-  slopes <- is_slope(low)
+# The default `eps` of marginaleffects, as a fraction of a variable's range.
+default_step <- 1e-4
+
+# The complete rows `data`, moved back to those training values, and a list of `windows`. Each has
+# the `index` of its rows, their `lower` and `upper` ends, the `scale` of their difference, and
+# whether the function is `rough`.
+slope_windows <- function(fit, state, data) {
+  windows <- list()
   variables <- list_variables(fit)
-  for (v in which(variables$kind == "numeric" & variables$name %in% low[["term"]][slopes])) {
+  training <- predictor_table(fit)
+  for (v in which(variables$kind == "numeric" & variables$name %in% names(training))) {
     name <- variables$name[[v]]
-    limits <- range(get_variable(fit$design$model, variables[v, ]))
-    steps <- as.numeric(high[[name]]) - as.numeric(low[[name]])
-    default <- abs(steps / diff(as.numeric(limits)) / 1e-4 - 1) < 1e-3
-    index <- which(slopes & low$term == name & default)
-    if (length(index) == 0L) {
-      next
-    }
-    middle <- low[index, , drop = FALSE]
-    middle[[name]] <- middle[[name]] + steps[index] / 2
-    for (limit in as.list(limits)) {
-      # Rounding must not move a row off the edge of the data.
-      middle[[name]][abs(as.numeric(middle[[name]] - limit)) < 1e-3 * steps[index]] <- limit
-    }
-    rows <- c(variable_rows(fit, state, middle, NULL), list(shares = steps[index]))
-    own <- slope_ends(fit, state, rows, variables[v, ])
-    ends$lower <- replace_rows(ends$lower, index, own$lower)
-    ends$upper <- replace_rows(ends$upper, index, own$upper)
-    ends$scale[index] <- own$shares
-    ends$rough[index] <- own$rough
+    if (!is_plain_number(training[[name]])) next
+    middles <- step_middles(data[[name]], sort(unique(training[[name]])))
+    index <- which(!is.na(middles))
+    if (length(index) == 0L) next
+    middle <- data[index, , drop = FALSE]
+    middle[[name]] <- middles[index]
+    rows <- variable_rows(fit, state, middle, NULL)
+    rows$shares <- data[[name]][index] - middles[index]
+    ends <- slope_ends(fit, state, rows, variables[v, ])
+    data[[name]][index] <- middles[index]
+    window <- c(ends[c("lower", "upper", "rough")], list(index = index, scale = ends$shares))
+    windows <- c(windows, list(window))
   }
-  ends
+  list(data = data, windows = windows)
 }
 
-is_slope <- function(table) grepl("[de]Y/[de]X", table[["contrast"]] %||% character(nrow(table)))
-
-replace_rows <- function(rows, index, others) {
-  rows$x[index, ] <- others$x
-  rows$basis[index, ] <- others$basis
-  if (!is.null(rows$offset)) {
-    rows$offset[index] <- others$offset
+# For each of `x`, the one of the sorted `values` that is half a step away, or NA.
+step_middles <- function(x, values) {
+  half <- default_step * diff(range(values)) / 2
+  tolerance <- 1e-6 * half + 4 * .Machine$double.eps * max(abs(values))
+  value_at <- function(x) {
+    below <- c(NA, values)[findInterval(x + tolerance, values) + 1L]
+    replace(below, abs(below - x) > tolerance, NA)
   }
-  rows
-}
-
-# The `high` table's values, moved so that a rough function's slopes are those across their windows.
-windowed_values <- function(fit, low, high) {
-  index <- which(is_slope(low$data) & !is.na(low$values[, 1L] + high$values[, 1L]))
-  with_fit(fit, function(state, run) {
-    if (length(index) == 0L || !any(is_rough(state$plan, seq_len(ncol(state$rows$x))))) {
-      return(high$values)
-    }
-    tables <- lapply(list(low, high), function(table) table$data[index, , drop = FALSE])
-    ends <- difference_ends(fit, state, tables[[1L]], tables[[2L]])
-    at <- lapply(ends[c("lower", "upper")], function(rows) output_values(fit, state, rows, run))
-    moved <- low$values[index, , drop = FALSE] + (at$upper - at$lower) * ends$scale
-    high$values[index[ends$rough], ] <- moved[ends$rough, ]
-    high$values
-  })
+  above <- value_at(x + half)
+  below <- value_at(x - half)
+  ifelse(is.na(value_at(x)) & xor(is.na(above), is.na(below)), pmin(above, below, na.rm = TRUE), NA)
 }

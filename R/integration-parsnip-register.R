@@ -16,7 +16,7 @@ register_with_parsnip <- function(...) {
     predictor_indicators = "none",
     compute_intercept = FALSE,
     remove_intercept = FALSE,
-    allow_sparse_x = FALSE
+    allow_sparse_x = TRUE
   )
   modules <- prediction_modules()
   parsnip::set_new_model(model)
@@ -41,7 +41,8 @@ register_with_parsnip <- function(...) {
 prediction_modules <- function() {
   module <- function(post, ...) {
     arguments <- list(object = quote(object$fit), newdata = quote(new_data), ...)
-    list(pre = NULL, post = post, func = c(pkg = "stats", fun = "predict"), args = arguments)
+    func <- c(pkg = "stats", fun = "predict")
+    list(pre = engine_rows, post = post, func = func, args = arguments)
   }
   limits <- function(...) {
     module(parsnip_limits, ..., level = quote(level), se.fit = quote(std_error))
@@ -60,6 +61,19 @@ prediction_modules <- function() {
       raw = module(NULL)
     )
   )
+}
+
+# New rows in the form that the engine's fit reads. parsnip turns any table with a sparse column
+# into a sparse matrix, except for multi_predict().
+engine_rows <- function(new_data, object) {
+  if (!is.null(object$fit$blueprint$formula)) {
+    if (is_sparse(new_data)) new_data <- sparsevctrs::coerce_to_sparse_data_frame(new_data)
+    return(new_data)
+  }
+  if (!is.data.frame(new_data) || !sparsevctrs::has_sparse_elements(new_data)) {
+    return(new_data)
+  }
+  sparsevctrs::coerce_to_sparse_matrix(new_data[vapply(new_data, is.numeric, NA)])
 }
 
 parsnip_numbers <- function(result, object) {

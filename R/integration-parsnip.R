@@ -6,7 +6,11 @@
 #' # Fitting and prediction
 #' Predictors need no dummy variables or normalisation. Case weights are the `weights` of
 #' [kernridge()], and its other arguments, such as `select`, `scale` and `control`, go in
-#' `set_engine()`, where `subset` and `folds` may name columns that reach the model.
+#' `set_engine()`, where `subset` and `folds` may name columns that reach the model. A column wins
+#' over an object of the same name.
+#'
+#' A sparse matrix, or a table with sparse columns such as a recipe makes, stays sparse if all the
+#' predictors are numeric and the formula only lists them, as `y ~ .` does.
 #'
 #' The prediction types are `"numeric"`, `"conf_int"` and `"pred_int"` for regression, and
 #' `"class"`, `"prob"` and `"conf_int"` for classification, and `"raw"`.
@@ -33,7 +37,7 @@
 #' @param object A model specification or, for `multi_predict()`, a parsnip fit.
 #' @param parameters A one-row data frame or a named list of main arguments to update.
 #' @param fresh `TRUE` or `FALSE`: whether to replace all arguments instead of modifying them.
-#' @param new_data A data frame of new rows.
+#' @param new_data A data frame or sparse matrix of new rows.
 #' @param type A string: `"numeric"`, `"class"` or `"prob"`. The default suits the mode.
 #' @param ... For `update()`, engine arguments. For `multi_predict()`, it must be empty.
 #' @return A model specification. `multi_predict()` returns a tibble whose list column `.pred` has,
@@ -94,6 +98,18 @@ print.kernel_ridge <- function(x, ...) {
   parsnip::print_model_spec(x, desc = "Kernel Ridge", ...)
 }
 
+# parsnip evaluates each argument that is a quosure where it was written, without the data. Inside
+# parentheses, `subset` and `folds` reach the engine as they are.
+#' @exportS3Method parsnip::translate
+translate.kernel_ridge <- function(x, engine = x$engine, ...) { # nolint: object_name_linter.
+  x <- NextMethod()
+  for (name in intersect(names(x$method$fit$args), c("subset", "folds"))) {
+    argument <- x$method$fit$args[[name]]
+    if (rlang::is_quosure(argument)) x$method$fit$args[[name]] <- call("(", argument)
+  }
+  x
+}
+
 #' The engine behind `kernel_ridge()`
 #'
 #' parsnip calls this function. Use [kernridge()] or [kernel_ridge()] instead.
@@ -102,7 +118,7 @@ print.kernel_ridge <- function(x, ...) {
 #' @inheritParams kernel_ridge
 #' @param ... Other arguments of [kernridge()].
 #' @return A fit, as from [kernridge()].
-#' @examplesIf requireNamespace("rlang", quietly = TRUE)
+#' @examplesIf requireNamespace("parsnip", quietly = TRUE)
 #' kernridge_engine(mpg ~ wt, mtcars, lambda = 0.1, lengthscale = 2, kernel = "matern")
 #' @keywords internal
 #' @export
@@ -120,8 +136,33 @@ kernridge_engine <- function(
   # A column stays a name, so that `.` leaves out the folds.
   by_row <- lapply(list(subset = rlang::enquo(subset), folds = rlang::enquo(folds)), function(arg) {
     expr <- rlang::quo_squash(arg)
+    while (rlang::is_call(expr, "(")) expr <- expr[[2L]]
     if (is.name(expr) && as.character(expr) %in% names(data)) expr else rlang::eval_tidy(arg, data)
   })
-  arguments <- list(formula, data, kernel = framework_kernel(kernel, lengthscale), lambda = lambda)
-  fit_with_values(c(arguments, list(weights = weights, ...), by_row))
+  others <- list(
+    kernel = framework_kernel(kernel, lengthscale), lambda = lambda, weights = weights, ...
+  )
+  columns <- if (is.null(others[["fixed"]])) sparse_predictors(formula, data, by_row$folds)
+  if (is.null(columns)) {
+    return(fit_with_values(c(list(formula, data), others, by_row)))
+  }
+  x <- sparsevctrs::coerce_to_sparse_matrix(data[columns])
+  y <- eval(formula[[2L]], data, environment(formula))
+  by_row <- lapply(by_row, function(arg) if (is.name(arg)) data[[as.character(arg)]] else arg)
+  fit_with_values(c(list(x, y), others, by_row))
+}
+
+# The names of the predictors, if some are sparse, all are numeric and the formula only lists them.
+sparse_predictors <- function(formula, data, folds) {
+  listed <- all.vars(formula[[3L]])
+  plain_sum <- Reduce(function(left, term) call("+", left, term), lapply(listed, as.name))
+  if (!identical(plain_sum, formula[[3L]]) || !all(listed %in% c(".", names(data)))) {
+    return(NULL)
+  }
+  if ("." %in% listed) {
+    rest <- setdiff(names(data), c(all.vars(formula[[2L]]), if (is.name(folds)) all.vars(folds)))
+    listed <- union(rest, setdiff(listed, "."))
+  }
+  plain <- vapply(data[listed], function(column) is.numeric(column) && is.null(dim(column)), NA)
+  if (all(plain) && sparsevctrs::has_sparse_elements(data[listed])) listed
 }

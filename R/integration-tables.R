@@ -51,14 +51,20 @@ group_numbers <- function(table) {
   groups
 }
 
-# The responses, then the variables that the predictors and fixed terms read.
-training_table <- function(fit) {
-  design <- check_fit(fit)$design
-  variables <- model_variables(fit$blueprint, design$model)
+# The variables that the predictors and fixed terms read.
+predictor_table <- function(fit) {
+  variables <- model_variables(fit$blueprint, check_fit(fit)$design$model)
   if (!is.data.frame(variables)) {
     variables <- as.data.frame(as.matrix(variables))
     names(variables) <- fit$blueprint$parts$x$reader$inputs
   }
+  variables
+}
+
+# The responses, then those variables.
+training_table <- function(fit) {
+  variables <- predictor_table(fit)
+  design <- fit$design
   responses <- if (is_classifier(fit)) list(fit$observed) else suffixed_columns(design$y, "y")
   names(responses) <- response_columns(fit$blueprint)
   table <- c(responses[!names(responses) %in% names(variables)], variables)

@@ -40,7 +40,7 @@ multi_predict._kernridge <- function(object, new_data, type = NULL, penalty = NU
   types <- if (object$spec$mode == "regression") "numeric" else c("class", "prob")
   type <- check_choice(type %||% types, types, "type")
   penalty <- penalty %||% unique(object$fit[["lambda"]])
-  values <- predict_penalties(object$fit, new_data, penalty)
+  values <- predict_penalties(object$fit, engine_rows(new_data, object), penalty)
   n <- nrow(values[[1L]])
   values <- do.call(rbind, values)
   columns <- if (type == "class") {
@@ -57,6 +57,19 @@ multi_predict._kernridge <- function(object, new_data, type = NULL, penalty = NU
 
 #' @exportS3Method parsnip::multi_predict "_kernridge_classifier"
 multi_predict._kernridge_classifier <- multi_predict._kernridge
+
+# parsnip would turn a table with a sparse column into a matrix, which fails if it has a factor too.
+#' @exportS3Method stats::predict "_kernridge"
+predict._kernridge <- function(object, new_data, ...) {
+  if (is.data.frame(new_data) && !all(vapply(new_data, is.numeric, NA))) {
+    sparse <- vapply(new_data, sparsevctrs::is_sparse_vector, NA)
+    new_data[sparse] <- lapply(new_data[sparse], function(column) column[])
+  }
+  parsnip::predict.model_fit(object, new_data, ...)
+}
+
+#' @exportS3Method stats::predict "_kernridge_classifier"
+predict._kernridge_classifier <- predict._kernridge
 
 # One row for each setting of the other parameters, at its middle penalty.
 #' @exportS3Method generics::min_grid

@@ -49,7 +49,7 @@ length scale that \code{kernel} leaves open.}
 
 \item{...}{For \code{update()}, engine arguments. For \code{multi_predict()}, it must be empty.}
 
-\item{new_data}{A data frame of new rows.}
+\item{new_data}{A data frame or sparse matrix of new rows.}
 
 \item{type}{A string: \code{"numeric"}, \code{"class"} or \code{"prob"}. The default suits the mode.}
 }
@@ -64,7 +64,11 @@ Arguments that are left out are estimated from the data, and any can be marked w
 \section{Fitting and prediction}{
 Predictors need no dummy variables or normalisation. Case weights are the \code{weights} of
 \code{\link[=kernridge]{kernridge()}}, and its other arguments, such as \code{select}, \code{scale} and \code{control}, go in
-\code{set_engine()}, where \code{subset} and \code{folds} may name columns that reach the model.
+\code{set_engine()}, where \code{subset} and \code{folds} may name columns that reach the model. A column wins
+over an object of the same name.
+
+A sparse matrix, or a table with sparse columns such as a recipe makes, stays sparse if all the
+predictors are numeric and the formula only lists them, as \code{y ~ .} does.
 
 The prediction types are \code{"numeric"}, \code{"conf_int"} and \code{"pred_int"} for regression, and
 \code{"class"}, \code{"prob"} and \code{"conf_int"} for classification, and \code{"raw"}.

@@ -4,38 +4,43 @@
 \alias{kernridge-marginaleffects}
 \title{Using marginaleffects}
 \description{
-The predictions, comparisons, slopes and plots of the marginaleffects package work on a fit from
-\code{\link[=kernridge]{kernridge()}}, with no setup. A classifier gives the probability of its second class, or of each
-\code{group} if it has more than two. Several responses are also told apart by \code{group}.
+The predictions, comparisons, slopes and plots of marginaleffects, version 1.0.0 or later, work
+on a fit from \code{\link[=kernridge]{kernridge()}} with no setup. So does \code{inferences(method = "simulation")}. A
+classifier gives the probability of its second class, or of each \code{group} if it has more than two.
+Several responses are also told apart by \code{group}.
 }
 \section{Standard errors}{
-They are those of the posterior in \code{\link[=predict.kernridge]{predict.kernridge()}}, at new rows too, and agree with it and
-with \code{\link[=average_effects]{average_effects()}} to about five digits. Its intervals are a little narrower, because
-they use normal quantiles unless it is given \code{df}. Sandwich estimators do not apply. To average
-with the fit's weights, as \code{\link[=average_effects]{average_effects()}} does, give \code{wts = TRUE}.
-
-No fixed set of coefficients carries that posterior, so each call gets its own: one for each
-quantity that the result depends on, which is an average or, without \code{by}, a row. marginaleffects
-repeats its work for each, so their number is limited to
-\code{getOption("kernridge.max_quantities", 300)}. Beyond that:
+marginaleffects needs a model with coefficients, so it is given the posterior's leading
+directions. There are \code{getOption("kernridge.max_quantities", 500)} of them, and a few to spare.
+More are slower and more accurate. They have no meaning one by one, so give \code{hypotheses()} a
+result and not the fit.
 \itemize{
-\item Each estimate's standard error is still exact. Covariances between estimates, which
-\code{hypothesis} and \code{vcov()} use, are approximate, and a message says so.
-\item Averages of elasticities or of a custom function need every row's prediction, and are refused.
-Raise the option, use fewer rows, or give \code{vcov = FALSE}.
+\item A prediction's standard error is that of \code{\link[=predict.kernridge]{predict.kernridge()}}, at any row.
+\item The standard errors of the average effects over the training rows are within 2\% of those of
+\code{\link[=average_effects]{average_effects()}}. To average with the fit's weights, as it does, give \code{wts = TRUE}.
+\item Other slopes and comparisons are as accurate with a smooth kernel and a few predictors. Their
+standard errors can be too small with many relevant predictors, for single rows of a rough
+function, and far beyond the data. There, use \code{average_effects(newdata = )} or
+\code{predict(covariance = TRUE)}, which are exact.
 }
+
+Intervals are a little narrower than ours, because marginaleffects uses normal quantiles unless
+it is given \code{df}. Sandwich estimators do not apply.
 }
 
 \section{Slopes of rough functions}{
 A kernel with a Laplace or Matern 1/2 part, as the default may have, describes functions that
-have no derivative. Their slopes and elasticities are taken across the window that
-\code{\link[=average_effects]{average_effects()}} uses, unless you give \code{eps}.
+have no derivative. At a value that the variable has in the training data, a slope is taken
+across the window that \code{\link[=average_effects]{average_effects()}} uses, unless you give \code{eps}. At other values the
+default \code{eps} is too small, and standard errors can be several times too large. Give an \code{eps} of
+about half the variable's standard deviation, or use \code{average_effects(newdata = )}.
 }
 
 \section{Limits}{
 A fit keeps only the variables that it reads, so give \code{newdata} to group or weight by others. A
 model with fixed terms must be given as a formula. For standard errors from a parsnip fit, pass
-its \code{extract_fit_engine()}. The time for an average grows with the square of its rows.
+its \code{extract_fit_engine()}. Standard errors take 4 kB for each row and effect, so give a large
+fit a sample as \code{newdata}.
 }
 
 \examples{

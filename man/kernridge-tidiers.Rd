@@ -43,7 +43,8 @@ missing values. The default is the variables that the fit keeps.}
 
 \item{conf.level}{A number between 0 and 1: the intervals' coverage.}
 
-\item{...}{For \code{augment()}, other arguments of \code{\link[=predict.kernridge]{predict.kernridge()}}. Otherwise it must be empty.}
+\item{...}{For \code{augment()}, other arguments of \code{\link[=predict.kernridge]{predict.kernridge()}}. \code{tidy()} and \code{glance()}
+ignore it, because packages such as modelsummary pass arguments meant for other models.}
 
 \item{type}{A string:
 \itemize{
@@ -71,7 +72,8 @@ from \code{predict(type = "response")}. Several responses or classes are told ap
 }
 }
 \description{
-Methods for the generics that broom and tidymodels use.
+Methods for the generics that broom and tidymodels use. \code{modelsummary::modelsummary()} shows the
+rows of \code{tidy()}, each labelled with its term, levels and response.
 }
 \examples{
 \dontshow{if (requireNamespace("generics", quietly = TRUE)) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}

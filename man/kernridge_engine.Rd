@@ -49,7 +49,7 @@ A fit, as from \code{\link[=kernridge]{kernridge()}}.
 parsnip calls this function. Use \code{\link[=kernridge]{kernridge()}} or \code{\link[=kernel_ridge]{kernel_ridge()}} instead.
 }
 \examples{
-\dontshow{if (requireNamespace("rlang", quietly = TRUE)) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
+\dontshow{if (requireNamespace("parsnip", quietly = TRUE)) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
 kernridge_engine(mpg ~ wt, mtcars, lambda = 0.1, lengthscale = 2, kernel = "matern")
 \dontshow{\}) # examplesIf}
 }

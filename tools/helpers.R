@@ -49,6 +49,14 @@ install_missing <- function(requirements) {
   if (length(unmet()) > 0) stop("Could not install ", toString(unmet()), call. = FALSE)
 }
 
+# Install the repositories' latest versions of these packages, where the installed ones are older.
+install_latest <- function(packages) {
+  available <- utils::available.packages(repos = repositories())
+  absent <- setdiff(packages, rownames(available))
+  if (length(absent) > 0) stop("The repositories have no ", toString(absent), call. = FALSE)
+  install_missing(sprintf("%s (>= %s)", packages, available[packages, "Version"]))
+}
+
 # The requirements that DESCRIPTION lists in the given fields.
 requirements <- function(fields) {
   listed <- read.dcf("DESCRIPTION", fields)

@@ -113,3 +113,23 @@ test_that("a fit to shards says what comes from its sample", {
   expect_equal(glanced$sigma, sigma(lm(y ~ a, data)))
   expect_error(broom::augment(sharded), "every training row", class = "kernridge_error")
 })
+
+test_that("tidy() and glance() ignore arguments meant for other models", {
+  fit <- kernridge(mpg ~ wt + hp, mtcars, kernel_rbf(1), 0.1)
+  expect_identical(broom::tidy(fit, vcov = NULL, effects = "all"), broom::tidy(fit))
+  expect_identical(broom::glance(fit, metrics = "all"), broom::glance(fit))
+})
+
+test_that("modelsummary() has a row for each effect, level and class", {
+  skip_without("modelsummary")
+  rows <- framework_data(60)
+  for (formula in c(y ~ a + g, three ~ a + g, cbind(y, w) ~ a + g)) {
+    fit <- kernridge(formula, rows, kernel_rbf(1), 0.1)
+    table <- modelsummary::modelsummary(list(kernel = fit), output = "data.frame")
+    expected <- average_effects(fit)
+    shown <- function(statistic) table$kernel[table$statistic == statistic]
+    expect_identical(shown("estimate"), sprintf("%.3f", expected$estimate))
+    expect_identical(shown("std.error"), sprintf("(%.3f)", expected$std.error))
+    expect_identical(table$kernel[table$term == "Num.Obs."], "60")
+  }
+})

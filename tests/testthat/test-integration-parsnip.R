@@ -128,3 +128,62 @@ test_that("odd names, missing values, no rows and absent classes keep their plac
 test_that("a package that is needed is named", {
   expect_error(check_installed("no.such", "f"), "no.such package", class = "kernridge_error")
 })
+
+test_that("a column named in folds or subset wins over an object of that name", {
+  rows <- transform(framework_data(60)[c("y", "a", "b")], fold = rep(1:3, each = 20))
+  fold <- rep(1:2, 30)
+  a <- rep(1, 60)
+  limit <- -1
+  spec <- kernel_ridge("regression", lengthscale = 1)
+  spec <- parsnip::set_engine(spec, "kernridge", folds = fold, subset = a > limit)
+  expected <- kernridge(y ~ a + b, rows[rows$a > -1, ], kernel_rbf(1), folds = fold)
+  fits <- list(parsnip::fit(spec, y ~ ., rows), parsnip::fit_xy(spec, rows[-1], rows$y))
+  for (fit in fits) {
+    expect_equal(unname(residuals(fit$fit, "cv")), unname(residuals(expected, "cv")))
+  }
+  outside <- parsnip::fit(spec, y ~ ., rows[1:3])$fit
+  expected <- kernridge(y ~ a + b, rows[1:3], kernel_rbf(1), folds = fold, subset = a > -1)
+  expect_equal(outside$lambda, expected$lambda)
+})
+
+test_that("sparse predictors stay sparse, and predict as kernridge() does", {
+  withr::local_seed(1)
+  x <- Matrix::rsparsematrix(80, 200, 0.03, dimnames = list(NULL, paste0("word", 1:200)))
+  y <- as.vector(x %*% rnorm(200)) + rnorm(80)
+  spec <- kernel_ridge("regression", penalty = 0.5, kernel = "linear")
+  expected <- function(lambda) unname(predict(kernridge(x, y, kernel_linear(), lambda), x[1:5, ]))
+  table <- sparsevctrs::coerce_to_sparse_tibble(cbind(x, y = y))
+  table$y <- y
+  for (fit in list(parsnip::fit_xy(spec, x, y), parsnip::fit(spec, y ~ ., table))) {
+    expect_true(is_sparse(fit_state(fit$fit)$rows$x))
+    for (new in list(x[1:5, ], table[1:5, ], as.data.frame(as.matrix(x[1:5, ])))) {
+      expect_equal(predict(fit, new)$.pred, expected(0.5))
+      several <- parsnip::multi_predict(fit, new, penalty = c(0.5, 2))$.pred
+      expect_equal(vapply(several, function(row) row$.pred[[2]], 0), expected(2), tolerance = 1e-6)
+    }
+  }
+  classes <- parsnip::fit_xy(parsnip::set_mode(spec, "classification"), x, factor(y > 0))
+  direct <- kernridge(x, factor(y > 0), kernel_linear(), 0.5)
+  expect_equal(predict(classes, x, "prob")[[2]], unname(predict(direct, x, type = "response")))
+  transformed <- parsnip::fit(spec, y ~ word1 + abs(word2), table)
+  expect_equal(predict(transformed, x)$.pred, unname(fitted(transformed$fit)))
+  skip_without("workflows", "recipes")
+  flow <- parsnip::fit(workflows::workflow(recipes::recipe(y ~ ., table), spec), table)
+  expect_true(is_sparse(fit_state(workflows::extract_fit_engine(flow))$rows$x))
+  expect_equal(predict(flow, table[1:5, ])$.pred, expected(0.5))
+})
+
+test_that("a recipe's dummy variables fit alike whether they are sparse or not", {
+  skip_without("workflows", "recipes")
+  rows <- transform(framework_data(200)[c("y", "a", "g")], id = factor(rep(1:50, 4)))
+  predictions <- function(sparse) {
+    recipe <- recipes::step_dummy(recipes::recipe(y ~ ., rows), "g", "id", sparse = sparse)
+    flow <- workflows::workflow(recipe, kernel_ridge("regression", 0.1, 2))
+    predict(parsnip::fit(flow, rows), rows[1:9, ])
+  }
+  expect_equal(predictions("yes"), predictions("no"))
+  # With a factor left over, the recipe must stay dense.
+  recipe <- recipes::step_dummy(recipes::recipe(y ~ ., rows), "id")
+  flow <- parsnip::fit(workflows::workflow(recipe, kernel_ridge("regression", 0.1, 2)), rows)
+  expect_equal(predict(flow, rows)$.pred, unname(fitted(workflows::extract_fit_engine(flow))))
+})
