@@ -100,6 +100,7 @@ lowest_eigenvalue <- function(values, start, run, steps = 30L) {
 abort_indefinite <- function() {
   abort(class = "kernridge_error_kernel", c(
     "The kernel is not positive semi-definite: its matrix has a negative eigenvalue.",
-    i = "Use a valid kernel. If the matrix was rounded, set its negative eigenvalues to zero."
+    i = "Use a valid kernel. If the matrix was rounded, raise {.arg lambda} or set its negative
+         eigenvalues to zero."
   ))
 }

@@ -35,10 +35,11 @@ default_centers <- function(n, as_pilot, run) {
   max(1, min(count, floor(sqrt((run$memory %||% Inf) / feature_bytes(1)))))
 }
 
-# Centres that add nothing to the span of the others are left out.
-nystrom_features <- function(plan, x, importance, count, enough, run) {
+# Centres that add nothing to the span of the others are left out. `exact` features must reproduce
+# the kernel, which is impossible if rounding has made it indefinite.
+nystrom_features <- function(plan, x, importance, count, enough, run, exact = FALSE) {
   chosen <- cpp_choose_pivots(own_spec(plan, x), importance, count, enough, run)
-  if (chosen$indefinite) {
+  if (chosen$indefinite || (exact && chosen$noisy)) {
     abort_indefinite()
   }
   if (!all_finite(chosen$missed)) {

@@ -98,7 +98,7 @@ solve_singular <- function(plan, problem, lambda, solver, run) {
   n <- problem$n
   budget <- memory_budget(run, feature_bytes(n))
   most <- min(n, max_features, floor(budget / (16 * n)), floor(sqrt(budget / feature_bytes(1))))
-  features <- nystrom_features(plan, problem$x, rep(1, n), most, 0, run)
+  features <- nystrom_features(plan, problem$x, rep(1, n), most, 0, run, exact = TRUE)
   if (features$count == most && features$missed > 0) {
     abort(
       class = "kernridge_error_memory",

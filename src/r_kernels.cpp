@@ -164,8 +164,8 @@ SEXP cpp_choose_pivots(SEXP spec, SEXP importance, int count, double enough, SEX
                           }
                         }
                       });
-  return Rcpp::List::create(Rcpp::Named("pivots") = row_numbers(pivots),
-                            Rcpp::Named("factor") = packed,
-                            Rcpp::Named("missed") = to_r(view(pivoted.missed())),
-                            Rcpp::Named("indefinite") = pivoted.indefinite());
+  return Rcpp::List::create(
+      Rcpp::Named("pivots") = row_numbers(pivots), Rcpp::Named("factor") = packed,
+      Rcpp::Named("missed") = to_r(view(pivoted.missed())), Rcpp::Named("noisy") = pivoted.noisy(),
+      Rcpp::Named("indefinite") = pivoted.indefinite());
 }

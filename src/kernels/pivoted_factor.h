@@ -22,6 +22,7 @@ class PivotedFactor {
   const Vector& missed() const { return missed_; }
   double weighted_miss() const { return missed_.dot(importance_); }
   bool indefinite() const { return indefinite_; }
+  bool noisy() const { return noise_ > 0; }
 
  private:
   double uniform() { return static_cast<double>(random_() >> 11) * 0x1p-53; }

@@ -125,11 +125,13 @@ test_that("modelsummary() has a row for each effect, level and class", {
   rows <- framework_data(60)
   for (formula in c(y ~ a + g, three ~ a + g, cbind(y, w) ~ a + g)) {
     fit <- kernridge(formula, rows, kernel_rbf(1), 0.1)
-    table <- modelsummary::modelsummary(list(kernel = fit), output = "data.frame")
+    # It has no place for glance()'s rows of several responses.
+    scores <- if (length(fit$lambda) > 1L) NA
+    table <- modelsummary::modelsummary(list(kernel = fit), "data.frame", gof_map = scores)
     expected <- average_effects(fit)
     shown <- function(statistic) table$kernel[table$statistic == statistic]
     expect_identical(shown("estimate"), sprintf("%.3f", expected$estimate))
     expect_identical(shown("std.error"), sprintf("(%.3f)", expected$std.error))
-    expect_identical(table$kernel[table$term == "Num.Obs."], "60")
+    if (is.null(scores)) expect_identical(table$kernel[table$term == "Num.Obs."], "60")
   }
 })

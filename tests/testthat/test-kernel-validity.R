@@ -54,6 +54,7 @@ test_that("a kinship matrix rounded to a few digits fits as the exact one does",
     }
   }
   for (fit in fitters) {
+    expect_refusal(fit(round(exact, 3), y, 1e-4), "negative eigenvalue")
     expect_refusal(fit(round(exact - 0.1 * diag(150), 3), y, 5), "negative eigenvalue")
     expect_refusal(fit((exact > 0.2) + 0, y, 50), "negative eigenvalue")
   }
