@@ -49,6 +49,7 @@ reference:
 - title: The package
   contents:
   - kernridge-package
+  - kernridge-default
   - kernridge-repeats
   - kernridge-limits
 

@@ -25,7 +25,12 @@ fit_classifier <- function(design, settings, run) {
   choice <- list(select = classifier_select(settings), lambda = settings$lambda)
   choice$search <- length(choice$lambda) != 1L || !is.null(settings$select)
   delayedAssign("seen", observed_task(task, state_repeats(state)))
-  tuned <- classifier_kernel(state, space, seen, settings, run)
+  choose <- function(space) classifier_kernel(state, space, seen, settings, run)
+  tuned <- if (is.null(settings$flat)) {
+    in_observed_space(state, space, seen$problem$x, choose)
+  } else {
+    choose(space)
+  }
   state$plan <- tuned$plan
   choice$hint <- tuned$hint
   model <- solve_classifier(state$plan, task, seen, choice, settings$solver, run)

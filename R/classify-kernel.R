@@ -21,7 +21,7 @@ classifier_kernel <- function(state, space, seen, settings, run) {
   choice <- list(select = settings$select %||% "reml", search = TRUE)
   if (is.null(plan)) {
     tuned <- choose_kernel(state$columns, space, problem, choice, run)
-    candidates <- list(tuned, plain_candidate(state, space, tuned$search))
+    candidates <- list(tuned, plain_candidate(state, space, tuned))
     free <- function(plan) lengths(lapply(plan$leaves, `[[`, "lengthscale")) > 0L
   } else {
     candidates <- list(tune_kernel(plan, problem, choice, run))
@@ -45,8 +45,11 @@ indicator_problem <- function(task, intercept) {
 }
 
 # Indicators are a crude response, on which many length scales are easily overfitted.
-plain_candidate <- function(state, space, search) {
-  plan <- state_plan(state, flatten_kernel(kernel_matern()), space)
+plain_candidate <- function(state, space, tuned) {
+  first <- tuned$plan$leaves[[1L]]
+  search <- tuned$search
+  plan <- state_plan(state, flatten_kernel(kernel_matern(columns = first$columns)), space)
+  plan$leaves[[1L]]$widens <- first$widens
   plan$leaves[[1L]]$lengthscale <- 1.5 * typical_distance(plan$leaves[[1L]], plan$inputs[[1L]])
   search[c("parameters", "at_bound", "evaluations", "converged")] <- list(1L, 0L, 0L, TRUE)
   list(plan = plan, search = search)

@@ -87,7 +87,8 @@ log_odds_covariances <- function(fit, state, rows, run) {
       outside[outside <= 1e-10 * size] <- 0
       stack <- add_lists(stack, prior_stack(times_signal(outside, 1 / fit$lambda), latents))
     }
-    posterior$dispersion * do.call(cbind, stack)
+    beyond <- prior_stack(row_squares(extrapolation_loadings(fit, state, chunk$x)), latents)
+    posterior$dispersion * do.call(cbind, stack) + do.call(cbind, beyond)
   })
   lapply(row_runs(latents^2, latents), function(columns) joined[, columns, drop = FALSE])
 }
@@ -131,7 +132,8 @@ link_loadings <- function(fit, state, rows, contrasts, run) {
   }
   known <- if (!is.null(anchors)) do.call(cbind, by_latent(known))
   signal <- posterior$dispersion / fit$lambda
-  loadings <- sqrt(posterior$dispersion) * loadings
+  beyond <- lapply(contrasts, function(shares) extrapolation_loadings(fit, state, rows$x, shares))
+  loadings <- do.call(cbind, c(list(sqrt(posterior$dispersion) * loadings), beyond))
   list(loadings = loadings, known = known, prior = sums$prior, signal = signal)
 }
 

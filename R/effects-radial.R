@@ -6,7 +6,7 @@ is_radial <- function(fit, state) {
   leaf <- state$plan$leaves[[1L]]
   length(unlist(lapply(state$plan$terms, `[[`, "leaves"))) == 1L &&
     (leaf$type %in% c("rbf", "rational_quadratic") || isTRUE(leaf$nu == 2.5)) &&
-    is.null(leaf$warp) &&
+    is.null(leaf$warp) && !widens(state$plan) &&
     !is_sparse(state$rows$x) &&
     !is_classifier(fit)
 }

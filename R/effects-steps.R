@@ -42,7 +42,7 @@ is_rough <- function(plan, columns) {
   columns %in% unlist(lapply(plan$inputs[rough], `[[`, "columns"))
 }
 
-# A wide step stops at the edge of the training data, beyond which the fit levels off.
+# A wide step stops at the edge of the training data, beyond which the fit is a guess.
 room_to_move <- function(at, rates, limits) {
   room <- (ifelse(rates > 0, limits[[2L]], limits[[1L]]) - at) / rates
   replace(room, rates == 0 | at < limits[[1L]] | at > limits[[2L]], Inf)

@@ -50,6 +50,7 @@ estimate_sums <- function(fit, state, count, make, outputs, run) {
     by_stack(function(rows, shares) {
       sums <- reduce_rows(rows, list(shares), model$features, anchors, run)
       sums$prior <- if (!is.null(anchors)) cbind(diag(sums$prior))
+      sums$beyond <- cbind(row_squares(extrapolation_loadings(fit, state, rows$x, shares)))
       c(sums, list(offset = cbind(colSums(shares * (rows$offset %||% 0)))))
     })
   }
@@ -81,8 +82,8 @@ reduce_rows <- function(rows, shares, features, anchors, run) {
 }
 
 # reduce(model, x), for a model of the rows `x`, has a row for each sum: its `cross`, `basis`,
-# `prior` variance and `offset`. The responses' centres are left out, since they cancel in a
-# difference and would only cost digits.
+# `prior` variance, any variance from `beyond` the data, and `offset`. The responses' centres are
+# left out, since they cancel in a difference and would only cost digits.
 response_sums <- function(fit, state, reduce, responses, run) {
   sums <- reduce(fit$model, state$problem$x)
   count <- nrow(sums$cross)
@@ -100,7 +101,7 @@ response_sums <- function(fit, state, reduce, responses, run) {
   spread <- by_column(fit$units$spread[responses], count)
   list(
     estimate = estimate * spread + c(sums$offset),
-    error = matrix(sqrt(pmax(0, unlist(variances))) * spread, count)
+    error = matrix(sqrt(pmax(0, unlist(variances)) + c(sums$beyond %||% 0)) * spread, count)
   )
 }
 

@@ -126,25 +126,12 @@ learn <- function(state, space, units, settings, run) {
   check_folds(problem)
   plan <- if (!is.null(settings$flat)) state_plan(state, settings$flat, space)
   check_user_kernels(plan, problem$x, run)
-  open <- is.null(plan) || has_unknowns(plan)
-  chooses <- length(choice$lambda) != 1L
-  seen <- if (open || chooses) observations(problem, state_repeats(state))
-  own <- seen$problem %||% problem
-  tuned <- if (is.null(plan)) {
-    choose_kernel(state$columns, space, own, in_observed_units(choice, seen), run)
-  } else if (open) {
-    tune_kernel(plan, own, in_observed_units(choice, seen), run)
-  } else {
-    list(plan = plan)
-  }
+  delayedAssign("seen", observations(problem, state_repeats(state)))
+  tuned <- learn_kernel(plan, state, space, seen, choice, run)
   choice$hint <- tuned$lambda
   choice$penalty <- tuned$penalty
-  # Shards with next to no copies choose lambda from all of their rows, and not from their sample.
-  if (is_sample(problem) && is.null(state_counts(state)) &&
-        repetition(problem, state_repeats(state)$first) == 1) {
-    seen <- NULL
-  }
-  model <- if (chooses && !is.null(seen)) {
+  chooses <- length(choice$lambda) != 1L
+  model <- if (chooses && repeats_decide_lambda(problem, state_repeats(state))) {
     solve_after_observations(tuned$plan, problem, seen, choice, settings$solver, run)
   } else {
     solve_problem(tuned$plan, problem, choice, settings$solver, run)
@@ -154,6 +141,20 @@ learn <- function(state, space, units, settings, run) {
   }
   model$search <- tuned$search
   list(plan = tuned$plan, model = model)
+}
+
+# `plan` is NULL for the default kernel. What is `seen` is only evaluated if there is a search.
+learn_kernel <- function(plan, state, space, seen, choice, run) {
+  if (!is.null(plan) && !has_unknowns(plan)) {
+    return(list(plan = plan))
+  }
+  problem <- seen$problem %||% state$problem
+  choice <- in_observed_units(choice, seen)
+  if (is.null(plan)) {
+    choose <- function(space) choose_kernel(state$columns, space, problem, choice, run)
+    return(in_observed_space(state, space, problem$x, choose))
+  }
+  tune_kernel(plan, problem, choice, run)
 }
 
 new_fit <- function(design, settings, plan, model, space, units) {

@@ -201,7 +201,7 @@ format_leaf <- function(leaf) {
     paste(parameters, values, sep = " = "),
     if (isTRUE(leaf$ard)) "ard",
     if (!is.null(leaf$warp)) "warped",
-    if (!is.null(leaf$spans)) "scaled by range",
+    if (!is.null(leaf$spans)) "with its own scaling",
     if (!is.null(columns)) paste("on", paste(columns, collapse = " "))
   )
   paste0(leaf$type, "(", toString(details), ")")

@@ -52,3 +52,20 @@ check_magnitudes <- function(leaf, input, space) {
     ))
   }
 }
+
+# The columns that are not constant, up to rounding, as in src/r_units.cpp.
+varying_columns <- function(space) which(space$sd > 4 * .Machine$double.eps * abs(space$mean))
+
+# A row for each column of a dense or sparse matrix: its least and its greatest value.
+column_limits <- function(x) {
+  if (!is_sparse(x)) {
+    return(t(vapply(seq_len(ncol(x)), function(j) range(x[, j]), numeric(2L))))
+  }
+  counts <- diff(x@p)
+  sorted <- x@x[order(rep.int(seq_along(counts), counts), x@x)]
+  lowest <- highest <- numeric(ncol(x))
+  lowest[counts > 0] <- sorted[x@p[-1L][counts > 0] - counts[counts > 0] + 1L]
+  highest[counts > 0] <- sorted[x@p[-1L][counts > 0]]
+  has_zero <- counts < nrow(x)
+  cbind(ifelse(has_zero, pmin(lowest, 0), lowest), ifelse(has_zero, pmax(highest, 0), highest))
+}

@@ -1,54 +1,57 @@
-# A leaf's `warp` replaces numeric columns by smooth, rising and bounded functions of them, so that
-# a wild value can't give a wild prediction. It has `knots` and `slopes` (see src/kernels/warp.h),
-# with a named column for each column that it warps, and `tails`.
+# A leaf's `warp` replaces numeric columns by smooth and rising functions of them, which spread out
+# crowded values and level off only beyond the training data. It has `knots` and `slopes` (see
+# src/kernels/warp.h), with a named column for each column that it warps, and `tails`.
 
-warp_probabilities <- c(0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99)
+warp_probabilities <- c(0, 0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99, 1)
+max_warp_rows <- 5000L
 
-# `even` warps spread out crowded values. The others leave values as they are, up to `reach`
-# times their range beyond it.
-# Either way a column keeps the standard deviation that the leaf's `input` gives it.
-new_warp <- function(input, kinds, x, reach, even = FALSE) {
+# Each column keeps the standard deviation that the leaf's `input` gives it.
+new_warp <- function(input, kinds, x) {
   numeric <- which(kinds[input$columns] == "numeric" & input$sd > 0)
-  x <- as.matrix(x[private_rows(nrow(x), 5000L), input$columns[numeric], drop = FALSE])
-  varies <- column_moments(x)[, 2L] > 0
-  if (!any(varies)) {
+  x <- x[, input$columns[numeric], drop = FALSE]
+  limits <- column_limits(x)
+  varies <- which(limits[, 2L] > limits[, 1L])
+  if (length(varies) == 0L) {
     return(NULL)
   }
-  x <- x[, varies, drop = FALSE]
-  numeric <- numeric[varies]
-  shapes <- lapply(seq_len(ncol(x)), function(j) warp_shape(sort.int(x[, j]), reach, even))
+  x <- as.matrix(x[private_rows(nrow(x), max_warp_rows), , drop = FALSE])
+  shapes <- lapply(varies, function(j) warp_shape(sort.int(x[, j]), limits[j, ]))
   knots <- vapply(shapes, `[[`, warp_probabilities, "knots")
   slopes <- vapply(shapes, `[[`, warp_probabilities, "slopes")
-  tails <- vapply(shapes, `[[`, 0, "tail")
-  spread <- column_moments(cpp_warp(x, knots, slopes, tails, FALSE))[, 2L]
-  colnames(knots) <- make.unique(input$names)[numeric]
+  colnames(knots) <- make.unique(input$names)[numeric[varies]]
   list(
     knots = knots,
-    slopes = slopes * by_column(input$sd[numeric] / spread, nrow(knots)),
-    tails = tails
+    slopes = slopes * by_column(input$sd[numeric[varies]], nrow(knots)),
+    tails = limits[varies, 2L] - limits[varies, 1L]
   )
 }
 
-warp_shape <- function(sorted, reach, even) {
+# The warp of one column, from a `sorted` sample and the `limits` of all its values.
+warp_shape <- function(sorted, limits) {
   n <- length(sorted)
-  count <- length(warp_probabilities)
+  sorted[c(1L, n)] <- limits
   knots <- sorted[1 + round((n - 1) * warp_probabilities)]
   distinct <- unique(knots)
-  if (!even || length(distinct) < 3L) {
-    # Values further out than twice the span of the middle 98% are outliers.
-    fence <- if (length(distinct) < 3L) Inf else 2 * (knots[[count]] - knots[[1L]])
-    ends <- c(max(sorted[[1L]], knots[[1L]] - fence), min(sorted[[n]], knots[[count]] + fence))
-    margin <- reach * diff(ends)
-    knots <- (ends + c(-margin, margin))[pmin(seq_len(count), 2L)]
-    return(list(knots = knots, slopes = rep(1, count), tail = margin))
-  }
+  span <- diff(limits)
   # A slope of the root of the density lies halfway between the values and their ranks.
   ranks <- findInterval(distinct, sorted) + findInterval(distinct, sorted, left.open = TRUE)
   before <- pmax(seq_along(distinct) - 1L, 1L)
   after <- pmin(seq_along(distinct) + 1L, length(distinct))
-  span <- knots[[count]] - knots[[1L]]
   slopes <- sqrt((ranks[after] - ranks[before]) / ((distinct[after] - distinct[before]) / span))
-  list(knots = knots, slopes = slopes[match(knots, distinct)], tail = span)
+  slopes <- slopes[match(knots, distinct)]
+  warped <- cpp_warp(matrix(sorted), matrix(knots), matrix(slopes), span, FALSE)
+  list(knots = knots, slopes = slopes / robust_spread(warped))
+}
+
+# The standard deviation of sorted values, in which outliers count as if they were on a fence: twice
+# the span of the middle 96% beyond it. Otherwise one of them would crowd all the rest together.
+robust_spread <- function(sorted) {
+  middle <- sorted[c(1L, length(sorted)) + c(1L, -1L) * ceiling((length(sorted) - 2) / 50)]
+  if (diff(middle) > 0) {
+    fence <- middle + c(-2, 2) * diff(middle)
+    sorted[] <- pmin(fence[[2L]], pmax(fence[[1L]], sorted))
+  }
+  column_moments(sorted)[, 2L]
 }
 
 # The leaf's coordinates before length scales, for its columns `x`; and their derivatives.

@@ -45,13 +45,14 @@
 #' @param data A data frame, list, matrix, table or environment, or [kernridge_shards()].
 #' @param x A numeric vector, matrix, data frame or sparse matrix of predictors.
 #' @param y A numeric vector or matrix, or a factor.
-#' @param kernel A kernel such as [kernel_rbf()], or `NULL` to have one chosen.
+#' @param kernel A kernel such as [kernel_rbf()], or `NULL` for [the default][kernridge-default].
 #' @param lambda A number, zero or more, to add to the kernel's diagonal; it is never multiplied by
 #'   the number of rows. Several numbers are candidates to choose among, and `NULL` estimates it.
 #'   Each response gets its own. At 0, a singular kernel gives the minimum-norm fit.
 #' @param ... Must be empty.
 #' @param weights A numeric vector: row i adds `lambda / weights[i]` to the diagonal. A row of
-#'   weight 0 counts for nothing.
+#'   weight 0 counts for nothing. The counts of a table give the fit of its expanded rows; see
+#'   [kernridge-repeats].
 #' @param subset A logical or index vector: the rows to use.
 #' @param na.action A function for rows with missing values. The default is
 #'   `getOption("na.action")`.

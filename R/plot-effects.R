@@ -99,7 +99,34 @@ estimate_layers <- function(view, grid, values, errors) {
 # The rows to average over at each of `settings` values: at most `most`, and fewer for dear models.
 dependence_rows <- function(view, settings, most) {
   affordable <- effects_budget / (settings * row_cost(view$fit, view$state))
-  averaging_rows(view$fit, view$state, max(5, min(most, signif(floor(affordable), 1L))))
+  if (affordable < view$fit$n) affordable <- signif(floor(affordable), 1L)
+  averaging_rows(view$fit, view$state, max(5, min(most, affordable)))
+}
+
+# A few rows show how the mean prediction bends, but their own mean is not that of all rows. So many
+# rows are predicted at this many anchors along each variable, and the few are corrected to them.
+anchor_count <- 5L
+max_anchor_rows <- 20000
+
+anchor_positions <- function(count) unique(round(seq(1, count, length.out = anchor_count)))
+
+# At each of the `settings`, the mean of heights(view, rows) over `many` rows less that over `few`.
+sample_errors <- function(view, few, many, variables, settings, heights) {
+  mean_at <- function(rows, i) {
+    sum(rows$shares * heights(view, stacked_rows(view, rows, variables, lapply(settings, `[`, i))))
+  }
+  error_at <- function(i) if (many$n > few$n) mean_at(many, i) - mean_at(few, i) else 0
+  vapply(seq_along(settings[[1L]]), error_at, 0)
+}
+
+# Values at the `anchors`, joined by lines over all positions up to the last.
+between_anchors <- function(values, anchors) {
+  if (length(anchors) == 1L) values else stats::approx(anchors, values, seq_len(max(anchors)))$y
+}
+
+output_heights <- function(view, rows) {
+  values <- predict_rows(view$fit, view$state, rows, view$run)
+  (if (is_classifier(view$fit)) link_probabilities(values) else values)[, view$output]
 }
 
 effect_panels <- function(view, names) {
@@ -110,11 +137,13 @@ effect_panels <- function(view, names) {
   }
   count <- if (is.null(names)) max_effect_panels else Inf
   variables <- most_relevant(fit, known, count, view$output)
-  rows <- dependence_rows(view, 100 * nrow(variables), if (fit$n <= 200L) 200L else 100L)
-  panels <- lapply(seq_len(nrow(variables)), function(v) effect_panel(view, variables[v, ], rows))
+  many <- dependence_rows(view, anchor_count * nrow(variables), max_anchor_rows)
+  panels <- lapply(seq_len(nrow(variables)), function(v) {
+    effect_panel(view, variables[v, ], many, nrow(variables))
+  })
   shown <- lapply(panels, function(own) c(own$line$y, own$band[-1L], own$ranges[-1L], own$ylim))
   panels <- lapply(panels, replace, "ylim", list(range(unlist(shown), finite = TRUE)))
-  notes <- c(leading_note(nrow(variables), nrow(known), "variables"), average_note(fit, rows))
+  notes <- c(leading_note(nrow(variables), nrow(known), "variables"), average_note(fit, many))
   panels[[1L]]$note <- paste(notes, collapse = ". ")
   panels
 }
@@ -123,15 +152,25 @@ average_note <- function(fit, rows) {
   paste("Averaged over", if (rows$n < fit$n) "a sample of" else "all", count_of(rows$n, "row"))
 }
 
-# Partial dependence: the mean prediction when every row takes each value of the grid.
-effect_panel <- function(view, variable, rows) {
+# Partial dependence: the mean prediction when every one of `many` rows takes each value of the
+# grid. It is one of `count` panels.
+effect_panel <- function(view, variable, many, count) {
   fit <- view$fit
   grid <- variable_grid(fit, variable, 50L)
+  size <- length(grid$at)
+  most <- if (fit$n <= 200L) 200L else max(100, min(2000, 5000 %/% size))
+  rows <- dependence_rows(view, 2 * size * count, most)
   stack <- stacked_rows(view, rows, variable, list(grid$at))
   at_value <- function(i) {
     c(select_from(stack, (i - 1L) * rows$n + seq_len(rows$n)), rows["shares"])
   }
   means <- estimate_sums(fit, view$state, length(grid$at), at_value, view$output, view$run)
+  # A factor's levels have no order to interpolate in, so each is an anchor while that is
+  # affordable.
+  has_levels <- is.factor(grid$place(grid$at)) && size <= max_contrast_levels
+  anchors <- if (has_levels) seq_len(size) else anchor_positions(size)
+  errors <- sample_errors(view, rows, many, variable, list(grid$at[anchors]), output_heights)
+  means$estimate <- means$estimate + between_anchors(errors, anchors)
   panel <- if (is_classifier(fit)) {
     p <- pmin(1 - 1e-15, pmax(1e-15, means$estimate))
     estimate_layers(view, grid, stats::qlogis(p), c(means$error) / (p * (1 - p)))

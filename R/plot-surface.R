@@ -13,16 +13,22 @@ surface_panel <- function(view, names) {
     stack <- stacked_rows(view, rows, variables, settings)
     colSums(matrix(surface_heights(view, stack), rows$n) * rows$shares)
   })
+  many <- if (alone) rows else dependence_rows(view, anchor_count^2, max_anchor_rows)
+  anchors <- anchor_positions(surface_size)
+  settings <- expand.grid(grids[[1L]]$at[anchors], grids[[2L]]$at[anchors])
+  errors <- sample_errors(view, rows, many, variables, settings, surface_heights)
+  across <- apply(matrix(errors, length(anchors)), 1L, between_anchors, anchors)
+  z <- unlist(z) + c(apply(across, 1L, between_anchors, anchors))
   index <- sampled_rows(fit, 1000L)
   seen <- function(v) grids[[v]]$place(get_variable(fit$design$model, variables[v, ])[index])
   axes <- lapply(grids, function(grid) grid$place(grid$at))
   list(
-    surface = data.frame(expand.grid(x = axes[[1L]], y = axes[[2L]]), z = unlist(z)),
+    surface = data.frame(expand.grid(x = axes[[1L]], y = axes[[2L]]), z = z),
     points = data.frame(x = seen(1L), y = seen(2L)),
     xlab = variables$name[[1L]],
     ylab = variables$name[[2L]],
     zlab = surface_label(view),
-    note = if (!alone) average_note(fit, rows)
+    note = if (!alone) average_note(fit, many)
   )
 }
 

@@ -94,7 +94,7 @@ row_variances <- function(fit, state, rows, run) {
       response_noise(response, fit, state, run) # is remembered while its factor is at hand
     }
   }
-  variances
+  variances + row_squares(extrapolation_loadings(fit, state, rows$x))
 }
 
 # The covariance of one response's predictions on `rows`, or of t(contrasts) %*% those predictions,
@@ -114,7 +114,9 @@ row_covariance <- function(fit, state, rows, response, run, contrasts = NULL) {
   } else {
     sums <- reduce_rows(rows, list(contrasts), own$model$features, own$anchors, run)
   }
-  assemble_covariance(own, posterior_loadings(own, sums$cross, sums$basis, run), sums$prior, run)
+  beyond <- extrapolation_loadings(fit, state, rows$x, contrasts)
+  assemble_covariance(own, posterior_loadings(own, sums$cross, sums$basis, run), sums$prior, run) +
+    tcross(beyond, beyond, run)
 }
 
 assemble_covariance <- function(posterior, parts, prior, run) {

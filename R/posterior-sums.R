@@ -35,8 +35,9 @@ response_factors <- function(fit, state, rows, contrasts, run) {
     parts <- posterior_loadings(own, sums$cross, sums$basis, run)
     signal <- if (is.finite(own$signal)) own$signal else 0
     variances <- if (signal == 0) diag(assemble_covariance(own, parts, sums$prior, run))
+    plus <- cbind(sqrt(own$scale) * parts$added, if (signal > 0) times_root(parts$free, signal))
     list(
-      plus = cbind(sqrt(own$scale) * parts$added, if (signal > 0) times_root(parts$free, signal)),
+      plus = cbind(plus, extrapolation_loadings(fit, state, rows$x, contrasts[[j]])),
       minus = times_root(parts$known, signal),
       signal = if (is.null(own$anchors)) 0 else signal,
       finite = is.finite(variances %||% numeric(nrow(sums$basis)))

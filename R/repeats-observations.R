@@ -90,6 +90,29 @@ observations <- function(problem, repeats, pool = FALSE) {
   list(problem = as_sample(seen$problem), multiple = seen$multiple * unit)
 }
 
+# The result of choose(space), for the columns' scales among the distinct rows `x`. Its kernel keeps
+# those scales as `spans`, so that copies can't steer the search for it.
+in_observed_space <- function(state, space, x, choose) {
+  if (is.null(state_repeats(state)$first) || !space$scale) {
+    return(choose(space))
+  }
+  own <- replace(space, c("mean", "sd"), new_space(x, TRUE)[c("mean", "sd")])
+  tuned <- choose(own)
+  for (l in seq_along(tuned$plan$leaves)) {
+    spans <- own$sd[tuned$plan$inputs[[l]]$columns]
+    tuned$plan$leaves[[l]]$spans <- tuned$plan$leaves[[l]]$spans %||% spans
+  }
+  tuned$plan <- state_plan(state, tuned$plan, space)
+  tuned
+}
+
+# Large shards with next to no copies choose lambda from all of their rows, not from their sample.
+repeats_decide_lambda <- function(problem, repeats) {
+  first <- repeats$first
+  copied <- if (is_sample(problem)) repetition(problem, first) > 1 else !is.null(first)
+  copied || !is.null(repeats$counts)
+}
+
 # A `choice` of lambda (see solve.R) for the observations that were `seen`, and the `tuning` that
 # they gave, for the rows.
 in_observed_units <- function(choice, seen) {

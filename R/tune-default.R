@@ -1,3 +1,33 @@
+#' The default kernel
+#'
+#' With `kernel = NULL`, [kernridge()] chooses a kernel from the data, and `fit$kernel` holds it. It
+#' is either one smooth rational quadratic kernel, or the sum of a Matern and a Laplace kernel,
+#' which suits most tables. Each has a length scale for each predictor, unless there are very many.
+#' Predictors that are constant in the training data are ignored.
+#'
+#' # What "warped" means
+#' A kernel that prints as "warped" sees each numeric predictor through a smooth, rising curve. The
+#' curve stretches the ranges where training values crowd and compresses those where they are
+#' sparse, much as a logarithm does for incomes. It keeps all training values distinct and in order,
+#' and levels off only beyond them. Predictions, gradients and effects stay in the predictors' own
+#' units. A warped kernel's length scales are in standard deviations of the warped values.
+#'
+#' # Beyond the data
+#' Where some predictors have a straight trend, the kernel gains a linear part on them, and
+#' predictions follow that trend as those of [lm()] do. Otherwise they return to the intercept far
+#' from the data.
+#'
+#' Either way, the data can't say whether a trend goes on. So standard errors keep growing as a
+#' numeric predictor leaves its training range, and a wild value gets a wide interval. With over 800
+#' columns, they level off at the spread of the function instead.
+#'
+#' @name kernridge-default
+#' @examples
+#' fit <- kernridge(mpg ~ wt + hp, mtcars)
+#' fit$kernel
+#' predict(fit, data.frame(wt = c(3, 6, 30), hp = 150), interval = "confidence")
+NULL
+
 # The model for `kernel = NULL`; docs/math/default-kernel.md gives the reasons. Candidates are
 # fitted on a few rows, and the best is finished on many.
 
@@ -6,6 +36,7 @@ max_default_ard <- 300L
 max_smooth_ard <- 20L
 max_warped_columns <- 800L
 loose_spread <- 1.25
+warp_margin <- 4
 
 choose_kernel <- function(columns, space, problem, choice, run) {
   rows <- tuning_rows(problem, max_default_rows, run)
@@ -23,7 +54,8 @@ choose_kernel <- function(columns, space, problem, choice, run) {
   best <- if (smooth_lead > if (length(sizes) > 1L) 8 else 6) results$smooth else results$rough
   if (best$evaluations > 0) {
     best$evaluations <- evaluations
-    best <- try_even_warp(best, problem, choice, sizes[[1L]], run)
+    best <- try_warp(best, problem, choice, sizes[[1L]], run)
+    best <- try_trend(best, columns, space, problem, choice, sizes[[1L]], run)
     # Each of many length scales has a little left to gain, which no prediction shows.
     haste <- max(1, length(slot_field(best$slots, "start")) / 40)
     for (size in sizes[-1L]) {
@@ -33,7 +65,8 @@ choose_kernel <- function(columns, space, problem, choice, run) {
   tuned <- finish_search(best, best$evaluations, rows, choice)
   tuned$search$chosen <- TRUE
   if (choice$select == "reml" && is.null(choice$lambda)) {
-    tuned$penalty <- interpolation_penalty(sum(term_weights(tuned$plan)))
+    curved <- vapply(tuned$plan$leaves, `[[`, "", "type") != "linear"
+    tuned$penalty <- interpolation_penalty(sum(term_weights(tuned$plan)[curved]))
   }
   tuned
 }
@@ -47,48 +80,46 @@ charged_value <- function(result) result$value + (result$charge %||% 0)
 # Standard deviations blow up rare words and markers, and a shared length scale can't undo that.
 # Such columns are also tried divided by their ranges.
 default_spans <- function(columns, space, x) {
-  if (length(columns$predictors) <= max_default_ard || !space$scale) {
+  if (length(varying_predictors(columns, space)) <= max_default_ard || !space$scale) {
     return(list(NULL))
   }
-  spans <- column_ranges(x)
+  spans <- drop(column_limits(x) %*% c(-1, 1))
   ratios <- (spans / space$sd)[spans > 0]
   if (any(ratios > 2 * min(ratios, Inf))) list(NULL, spans) else list(NULL)
 }
 
-column_ranges <- function(x) {
-  if (!is_sparse(x)) {
-    return(vapply(seq_len(ncol(x)), function(j) diff(range(x[, j])), 0))
-  }
-  counts <- diff(x@p)
-  sorted <- x@x[order(rep.int(seq_along(counts), counts), x@x)]
-  lowest <- highest <- numeric(ncol(x))
-  lowest[counts > 0] <- sorted[x@p[-1L][counts > 0] - counts[counts > 0] + 1L]
-  highest[counts > 0] <- sorted[x@p[-1L][counts > 0]]
-  ifelse(counts < nrow(x), pmax(highest, 0) - pmin(lowest, 0), highest - lowest)
+varying_predictors <- function(columns, space) {
+  unique(columns$column_predictor[varying_columns(space)])
+}
+
+# The predictors at these positions as a kernel's `columns`: by name, unless names repeat.
+predictor_labels <- function(columns, positions) {
+  if (anyDuplicated(columns$predictors) > 0L) positions else columns$predictors[positions]
 }
 
 default_candidates <- function(columns, space, x, spans = NULL) {
-  predictors <- length(columns$predictors)
-  ard <- predictors > 1L && predictors <= max_default_ard
+  predictors <- varying_predictors(columns, space)
+  count <- length(predictors)
+  ard <- count > 1L && count <= max_default_ard
+  narrow <- length(varying_columns(space)) <= max_warped_columns
+  # A constant predictor must not take a length scale, or count among those that have one.
+  constants <- count %in% seq_len(max_default_ard) && count < length(columns$predictors)
+  read <- if (constants) predictor_labels(columns, predictors)
   kernels <- list(
-    rough = kernel_matern(nu = 1.5, ard = ard) + kernel_laplace(ard = ard),
-    smooth = kernel_rational_quadratic(alpha = NULL, ard = ard && predictors <= max_smooth_ard)
+    rough = kernel_matern(ard = ard, columns = read) + kernel_laplace(ard = ard, columns = read),
+    smooth = kernel_rational_quadratic(NULL, NULL, ard && count <= max_smooth_ard, read)
   )
   plans <- lapply(kernels, function(kernel) {
     flat <- flatten_kernel(kernel)
+    flat$leaves[[1L]]$widens <- narrow
     for (l in seq_along(flat$leaves)) {
       flat$leaves[[l]]$spans <- spans
     }
     new_plan(flat, columns, space, x)
   })
   plans$rough$weights[[2L]] <- NA
-  if (ncol(x) <= max_warped_columns) {
-    warp <- function(...) new_warp(plans$rough$inputs[[1L]], columns$column_kind, x, ...)
-    # New values fall further outside the range of few rows than of many.
-    reach <- 2 / sqrt(nrow(x))
-    plans$rough$leaves[[1L]]$warp <- warp(reach = reach)
-    plans$rough$leaves[[2L]]$warp <- warp(reach = reach, even = TRUE)
-    plans$smooth$leaves[[1L]]$warp <- warp(reach = max(reach, 0.5))
+  if (narrow) {
+    plans$rough$leaves[[2L]]$warp <- new_warp(plans$rough$inputs[[2L]], columns$column_kind, x)
   }
   plans
 }
@@ -152,16 +183,16 @@ free_lengthscales <- function(shared, problem, choice, rows, run) {
 }
 
 # The Matern part takes the Laplace part's warp too, unless the criterion objects.
-try_even_warp <- function(result, problem, choice, rows, run) {
+try_warp <- function(result, problem, choice, rows, run) {
   leaves <- result$plan$leaves
   if (length(leaves) == 1L || is.null(leaves[[2L]]$warp)) {
     return(result)
   }
-  evened <- result
-  evened$plan$leaves[[1L]]$warp <- leaves[[2L]]$warp
-  evened <- continue_candidate(evened, problem, choice, rows, run)
-  result$evaluations <- evened$evaluations
-  if (evened$value < result$value + 1) evened else result
+  warped <- result
+  warped$plan$leaves[[1L]]$warp <- leaves[[2L]]$warp
+  warped <- continue_candidate(warped, problem, choice, rows, run)
+  result$evaluations <- warped$evaluations
+  if (warped$value < result$value + warp_margin) warped else result
 }
 
 # Predictions settle long before the criterion does, so the tolerance grows with the rows.

@@ -200,13 +200,14 @@ score_slots <- function(plan, slots, trial, differentiate, run) {
 # A rough part of a kernel and the noise are hard to tell apart. The weight of a slot with a
 # `mimicry` costs that times log(1 + weight / lambda), which settles doubt in favour of noise.
 mimicry_penalty <- function(slots, lambda) {
-  slot <- Find(function(slot) !is.null(slot$mimicry), slots)
-  if (is.null(slot)) {
+  rough <- !vapply(slots, function(slot) is.null(slot$mimicry), NA)
+  if (!any(rough)) {
     return(list(value = 0, gradient = 0))
   }
+  slot <- slots[[which(rough)]]
   ratio <- exp(slot$start) / lambda
-  names <- rep(slot_field(slots, "name"), lengths(lapply(slots, `[[`, "start")))
-  signs <- (names == slot$name) - (names == "lambda")
+  signs <- rough - (slot_field(slots, "name") == "lambda")
+  signs <- rep(signs, lengths(lapply(slots, `[[`, "start")))
   list(value = slot$mimicry * log1p(ratio), gradient = slot$mimicry * ratio / (1 + ratio) * signs)
 }
 

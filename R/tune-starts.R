@@ -81,7 +81,7 @@ slot_variants <- function(slots, s, plan, problem) {
     }))
   }
   # Below the spacing of the rows, all length scales look alike.
-  spacing <- max(0.003, problem$n^(-1 / max(1, length(input$columns))) / 3)
+  spacing <- max(0.003, problem$n^(-1 / max(1, sum(input$sd > 0))) / 3)
   if (slot$name == "gamma") {
     spacing <- 0.01
   }

@@ -55,14 +55,15 @@ kernridge(x, ...)
 
 \item{data}{A data frame, list, matrix, table or environment, or \code{\link[=kernridge_shards]{kernridge_shards()}}.}
 
-\item{kernel}{A kernel such as \code{\link[=kernel_rbf]{kernel_rbf()}}, or \code{NULL} to have one chosen.}
+\item{kernel}{A kernel such as \code{\link[=kernel_rbf]{kernel_rbf()}}, or \code{NULL} for \link[=kernridge-default]{the default}.}
 
 \item{lambda}{A number, zero or more, to add to the kernel's diagonal; it is never multiplied by
 the number of rows. Several numbers are candidates to choose among, and \code{NULL} estimates it.
 Each response gets its own. At 0, a singular kernel gives the minimum-norm fit.}
 
 \item{weights}{A numeric vector: row i adds \code{lambda / weights[i]} to the diagonal. A row of
-weight 0 counts for nothing.}
+weight 0 counts for nothing. The counts of a table give the fit of its expanded rows; see
+\link{kernridge-repeats}.}
 
 \item{subset}{A logical or index vector: the rows to use.}
 

@@ -5,33 +5,34 @@ skewed_data <- function(n = 150) {
   data
 }
 
-warped_leaf <- function(data, even) {
+warped_leaf <- function(data) {
   design <- design_from_formula(y ~ ., data)
   flat <- flatten_kernel(kernel_rbf(lengthscale = 1))
   input <- new_plan(flat, design$blueprint, new_space(design$x, TRUE), design$x)$inputs[[1L]]
-  warp <- new_warp(input, design$blueprint$column_kind, design$x, reach = 0.1, even = even)
+  warp <- new_warp(input, design$blueprint$column_kind, design$x)
   list(leaf = list(warp = warp), input = input, x = design$x)
 }
 
 test_that("warps rise, level off, keep unit spread and have the slopes that they claim", {
-  for (even in c(FALSE, TRUE)) {
-    with(warped_leaf(skewed_data(), even), {
-      expect_equal(apply(warp_columns(leaf, input, x)[, 1:3], 2L, sd), rep(1, 3L))
-      grid <- matrix(seq(-3, 15, length.out = 401L) + 1e-3, 401L, ncol(x))
-      at <- function(shift) warp_columns(leaf, input, grid + shift)
-      expect_true(all(diff(at(0)) >= 0))
-      expect_equal(warp_slopes(leaf, input, grid), (at(1e-6) - at(-1e-6)) / 2e-6, tolerance = 1e-6)
-      expect_identical(at(1e6)[, 1:3], at(1e300)[, 1:3])
-    })
-  }
+  with(warped_leaf(skewed_data()), {
+    expect_equal(apply(warp_columns(leaf, input, x)[, 1:3], 2L, sd), rep(1, 3L))
+    grid <- matrix(seq(-3, 15, length.out = 401L) + 1e-3, 401L, ncol(x))
+    at <- function(shift) warp_columns(leaf, input, grid + shift)
+    expect_true(all(diff(at(0)) >= 0))
+    expect_equal(warp_slopes(leaf, input, grid), (at(1e-6) - at(-1e-6)) / 2e-6, tolerance = 1e-6)
+    expect_identical(at(1e6)[, 1:3], at(1e300)[, 1:3])
+  })
 })
 
-test_that("a plain warp is linear over the data, and an even one lessens skew", {
-  data <- skewed_data()
-  first_column <- function(even) with(warped_leaf(data, even), warp_columns(leaf, input, x)[, 1L])
+test_that("a warp lessens skew, and keeps apart both the outliers and the other rows", {
+  data <- skewed_data(6000L)
+  first_column <- function(data) with(warped_leaf(data), warp_columns(leaf, input, x)[, 1L])
   skew <- function(x) mean(scale(x)^3)
-  expect_equal(cor(first_column(FALSE), data$a), 1)
-  expect_lt(skew(first_column(TRUE)), 0.7 * skew(data$a))
+  expect_lt(skew(first_column(data)), 0.7 * skew(data$a))
+  data$a[1:4] <- c(1e3, 1e5, 1e7, 1e9)
+  warped <- first_column(data)
+  expect_gt(min(diff(warped[1:4])), 1)
+  expect_gt(IQR(warped), 0.5)
 })
 
 test_that("a warped kernel finds its columns by name in another fit", {

@@ -164,3 +164,18 @@ test_that("autoplot() makes room for long labels, and a probability's whole rang
     expect_equal(ggplot2::layer_scales(ggplot2::autoplot(fit, which))$y$get_limits(), c(0, 1))
   }
 })
+
+test_that("partial dependence is the mean over all rows, not that of the few that draw it", {
+  withr::local_seed(1L)
+  data <- data.frame(a = runif(900L), b = runif(900L), c = rlnorm(900L), g = gl(9L, 1L, 900L))
+  data$y <- with(data, a * b + 5 * c + as.integer(g) * a + rnorm(900L, sd = 0.1))
+  fit <- kernridge(y ~ ., data, kernel_matern(6), 0.01)
+  mean_at <- function(...) mean(predict(fit, replace(data, names(list(...)), list(...))))
+  panels <- drawn(fit, "effects", c("a", "g"))
+  line <- panels[[1L]]$line[c(1L, 20L, 44L), ]
+  expect_lt(max(abs(line$y - sapply(line$x, function(a) mean_at(a = a)))), 0.02)
+  expect_close(panels[[2L]]$ranges$y, sapply(levels(data$g), function(g) mean_at(g = g)))
+  surface <- drawn(fit, "surface", c("a", "b"))[[1L]]$surface[c(10L, 2000L, 3333L), ]
+  expected <- mapply(function(a, b) mean_at(a = a, b = b), surface$x, surface$y)
+  expect_lt(max(abs(surface$z - expected)), 0.03)
+})

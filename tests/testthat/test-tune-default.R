@@ -9,7 +9,7 @@ rmse <- function(fit, data) sqrt(mean((predict(fit, data) - data$y)^2))
 
 test_that("a smooth function gets the smooth kernel, which nearly reaches the noise", {
   fit <- kernridge(y ~ ., friedman(300))
-  expect_identical(fit$kernel$type, "rational_quadratic")
+  expect_match(format(fit$kernel), "^rational_quadratic")
   expect_lt(rmse(fit, friedman(500, noise = 0, seed = 2)), 0.3)
   expect_equal(sigma(fit), 0.5, tolerance = 0.15)
   expect_output(print(fit), "chosen")
@@ -45,11 +45,11 @@ test_that("the Matern part evens out a skewed predictor only where that suits th
   noise <- rnorm(150, sd = 0.2)
   is_even <- function(y) {
     parts <- kernridge(x, y + noise)$kernel$parts
-    expect_length(parts, 2L)
+    expect_false(is.null(parts[[2L]]$warp))
     identical(parts[[1L]]$warp, parts[[2L]]$warp)
   }
   expect_true(is_even(log(x[, 1]) + (x[, 2] > 1)))
-  expect_false(is_even(x[, 1] + (x[, 2] > 1)))
+  expect_false(is_even(3 * sin(x[, 1] / 2) + (x[, 2] > 1)))
 })
 
 test_that("the default is repeatable, and the same in other units and for sparse input", {
@@ -65,13 +65,18 @@ test_that("the default is repeatable, and the same in other units and for sparse
   expect_equal(fitted(sparse), fitted(kernridge(x, data$y)), tolerance = 1e-5)
 })
 
-test_that("one wild value, in new data or in training, gives no wild prediction", {
+test_that("a wild value gets a wide interval in new data, and does no harm in training", {
   data <- friedman(200)
   wild <- data[1:6, ]
-  wild[cbind(1:6, 1:6)] <- c(1e9, -1e9)
-  limits <- range(data$y) + c(-1, 1) * diff(range(data$y))
-  predictions <- predict(kernridge(y ~ ., data), wild)
-  expect_true(all(predictions > limits[[1L]] & predictions < limits[[2L]]))
+  wild[cbind(1:6, 1:6)] <- c(1e3, -1e9, 1e200)
+  for (response in list(data$y, (data$X1 > 0.5) + 0.1 * data$y)) {
+    fit <- kernridge(data[1:6], response)
+    limits <- predict(fit, wild, interval = "confidence")
+    expect_true(all(is.finite(limits[, "fit"])))
+    expect_true(all(limits[, "lwr"] < min(fitted(fit)) & limits[, "upr"] > max(fitted(fit))))
+  }
+  classes <- predict(kernridge(y > 10 ~ ., data), wild, "response", interval = "confidence")
+  expect_true(all(classes[, "lwr"] < 0.1 & classes[, "upr"] > 0.9))
 
   data$X4[[1L]] <- 1e9
   expect_lt(rmse(kernridge(y ~ ., data), friedman(300, noise = 0, seed = 2)), 1.5)
@@ -147,5 +152,38 @@ test_that("rare columns of wide input do not drown the common ones", {
     tolerance = 1e-5
   )
   expect_error(kernridge(x[, 1:5], y, fit$kernel), "1010 columns", class = "kernridge_error")
-  expect_equal(column_ranges(sparse - 2 * sparse[, 1L]), column_ranges(x - 2 * x[, 1L]))
+  expect_equal(column_limits(sparse - 2 * sparse[, 1L]), t(apply(x - 2 * x[, 1L], 2L, range)))
+})
+
+test_that("intervals keep widening beyond the data, and cover a trend that goes on", {
+  withr::local_seed(1)
+  x <- seq(0, 10, length.out = 150L)
+  new <- c(12, 20, 50, 500)
+  for (truth in list(function(x) -3 * x, function(x) x + 2 * sin(2 * x), log1p, sqrt)) {
+    fit <- kernridge(x, truth(x) + rnorm(150L, sd = 0.1))
+    limits <- predict(fit, new, interval = "prediction")
+    expect_true(all(limits[, "lwr"] < truth(new) & truth(new) < limits[, "upr"]))
+    expect_true(all(diff(limits[, "upr"] - limits[, "lwr"]) > 0))
+  }
+  joint <- predict(fit, new, covariance = TRUE)
+  expect_close(diag(joint$covariance), joint$se.fit^2, "derived")
+  again <- kernridge(x, fit$design$y, fit$kernel, fit$lambda)
+  expect_close(predict(again, new, se.fit = TRUE)$se.fit, joint$se.fit, "derived")
+})
+
+test_that("an effect beyond the data is as uncertain as the predictions that it compares", {
+  data <- friedman(100)
+  fit <- kernridge(y ~ X4, data)
+  ends <- predict(fit, data.frame(X4 = 5 + c(-0.01, 0.01)), covariance = TRUE)
+  expected <- sqrt(sum(ends$covariance * c(1, -1, -1, 1))) / 0.02
+  expect_equal(average_effects(fit, data.frame(X4 = 5))$std.error, expected, tolerance = 0.01)
+})
+
+test_that("a skewed predictor's trend is followed beside another's curve", {
+  withr::local_seed(1)
+  data <- data.frame(size = rlnorm(1300L, 0, 2), angle = runif(1300L, 0, 6), other = rexp(1300L))
+  data$y <- 0.5 * data$size + sin(data$angle) + rnorm(1300L, sd = 0.2)
+  fit <- kernridge(y ~ ., data[1:300, ])
+  expect_match(format(fit$kernel), "linear")
+  expect_lt(rmse(fit, data[-(1:300), ]), 0.3)
 })
