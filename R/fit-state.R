@@ -109,18 +109,21 @@ remember_state <- function(fit, state) {
   trim_cache()
 }
 
-# The value that was remembered under `key`, or else `value`, which is only then evaluated. The
-# largest values make room for a new one, so that small results outlive the factors behind them.
-remember <- function(state, key, value, bytes = function(value) utils::object.size(value)) {
-  if (is.null(state$memo[[key]])) {
-    entry <- list(value = value)
-    entry$bytes <- as.double(bytes(value))
-    sizes <- sort(vapply(state$memo, `[[`, 0, "bytes"))
-    kept <- cumsum(sizes) <= max(2^20, max_cached_bytes - state$bytes - entry$bytes)
-    state$memo <- c(state$memo[names(sizes)[kept]], stats::setNames(list(entry), key))
-    trim_cache()
-  }
-  state$memo[[key]]$value
+# The value that was stored under `key`, or else `value`, which is only then evaluated.
+remember <- function(state, key, value, bytes = utils::object.size) {
+  recall(state, key) %||% store(state, key, value, bytes)
+}
+
+recall <- function(state, key) state$memo[[key]]$value
+
+# The largest values make room for a new one, so that small results outlive the factors behind them.
+store <- function(state, key, value, bytes = utils::object.size) {
+  entry <- list(value = value, bytes = as.double(bytes(value)))
+  sizes <- sort(vapply(state$memo[names(state$memo) != key], `[[`, 0, "bytes"))
+  kept <- cumsum(sizes) <= max(2^20, max_cached_bytes - state$bytes - entry$bytes)
+  state$memo <- c(state$memo[names(sizes)[kept]], stats::setNames(list(entry), key))
+  trim_cache()
+  value
 }
 
 state_bytes <- function(state) state$bytes + sum(vapply(state$memo, `[[`, 0, "bytes"))

@@ -11,23 +11,20 @@
 #' More are slower and more accurate. They have no meaning one by one, so give `hypotheses()` a
 #' result and not the fit.
 #'
-#' * A prediction's standard error is that of [predict.kernridge()], at any row.
-#' * The standard errors of the average effects over the training rows are within 2% of those of
-#'   [average_effects()]. To average with the fit's weights, as it does, give `wts = TRUE`.
-#' * Other slopes and comparisons are as accurate with a smooth kernel and a few predictors. Their
-#'   standard errors can be too small with many relevant predictors, for single rows of a rough
-#'   function, and far beyond the data. There, use `average_effects(newdata = )` or
-#'   `predict(covariance = TRUE)`, which are exact.
+#' * At any rows, each row's prediction, slope or difference, and their means, have standard errors
+#'   within 2% of those of [predict.kernridge()] and [average_effects()]. To average with the fit's
+#'   weights, as that does, give `wts = TRUE`.
+#' * Other combinations, such as means by group, are as accurate with a smooth kernel and a few
+#'   predictors. With a rough kernel or many relevant predictors they are approximate, and
+#'   `predict(covariance = TRUE)` is exact.
 #'
 #' Intervals are a little narrower than ours, because marginaleffects uses normal quantiles unless
 #' it is given `df`. Sandwich estimators do not apply.
 #'
 #' # Slopes of rough functions
 #' A kernel with a Laplace or Matern 1/2 part, as the default may have, describes functions that
-#' have no derivative. At a value that the variable has in the training data, a slope is taken
-#' across the window that [average_effects()] uses, unless you give `eps`. At other values the
-#' default `eps` is too small, and standard errors can be several times too large. Give an `eps` of
-#' about half the variable's standard deviation, or use `average_effects(newdata = )`.
+#' have no derivative. Their slopes and elasticities are taken across the window that
+#' [average_effects()] uses, unless you give a larger `eps` than the default.
 #'
 #' # Limits
 #' A fit keeps only the variables that it reads, so give `newdata` to group or weight by others. A

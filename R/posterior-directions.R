@@ -17,29 +17,21 @@ direction_count <- function() {
   count + spare_directions
 }
 
-# The `landmarks`, the `weights` that turn covariances with them into loadings, and the `leaks`.
+# The `landmarks`, and the `weights` that turn covariances with them into loadings.
 posterior_directions <- function(fit, state, run) {
   count <- direction_count()
-  if (!identical(ncol(state$directions$weights), as.integer(count))) {
-    averages <- average_landmarks(fit, state, run)
-    probes <- probe_rows(fit, state, probes_per_direction * count / output_count(fit))
-    landmarks <- c(averages, map_outputs(fit, nrow(probes$x), function(index) {
-      posterior_sums(fit, state, select_from(probes, index), diag(length(index)), run)
-    }))
-    first <- sum(lengths(lapply(averages, `[[`, "finite")))
-    weights <- direction_weights(landmarks, first, count - spare_directions, run)
-    directions <- list(landmarks = landmarks, weights = weights)
-    directions$leaks <- average_leaks(fit, state, directions, averages, run)
-    cache_in_state(state, "directions", directions)
-  }
-  state$directions
+  remember(state, paste(count, "directions"), new_directions(fit, state, count, run))
 }
 
-cache_in_state <- function(state, name, value) {
-  change <- utils::object.size(value) - utils::object.size(state[[name]])
-  state$bytes <- state$bytes + as.double(change)
-  state[[name]] <- value
-  trim_cache()
+new_directions <- function(fit, state, count, run) {
+  averages <- average_landmarks(fit, state, run)
+  probes <- probe_rows(fit, state, probes_per_direction * count / output_count(fit))
+  landmarks <- c(averages, map_outputs(fit, nrow(probes$x), function(index) {
+    posterior_sums(fit, state, select_from(probes, index), diag(length(index)), run)
+  }))
+  first <- sum(lengths(lapply(averages, `[[`, "finite")))
+  weights <- direction_weights(landmarks, first, count - spare_directions, run)
+  list(landmarks = landmarks, weights = weights)
 }
 
 output_count <- function(fit) length(choose_outputs(fit, NULL))
@@ -48,22 +40,19 @@ output_count <- function(fit) length(choose_outputs(fit, NULL))
 map_outputs <- function(fit, n, compute) lapply(row_runs(n, 256 / output_count(fit)), compute)
 
 # The mean prediction and the effects of average_effects(), with and without the fit's weights.
-# All but the slopes keep their `rows` and `shares`.
 average_landmarks <- function(fit, state, run) {
   variables <- choose_variables(fit, state, NULL)
   variables <- most_relevant(fit, variables, max_landmark_variables, choose_outputs(fit, NULL))
   effects <- plan_effects(fit, state, variables, FALSE)
   rows <- averaging_rows(fit, state, affordable_rows(fit, state, effects))
   shares <- cbind(rows$shares, if (!is.null(rows$weights)) 1 / rows$n)
-  of_rows <- function(rows, shares) {
-    c(posterior_sums(fit, state, rows, shares, run), list(rows = rows, shares = shares))
-  }
+  of_rows <- function(rows, shares) posterior_sums(fit, state, rows, shares, run)
   effect_sums <- function(effect) {
     if (is.null(effect$levels)) {
       ends <- slope_ends(fit, state, rows, effect$variable)
       scales <- ends$shares / rows$shares
       both <- rbind(shares * scales, -shares * scales) / max(scales)
-      return(list(posterior_sums(fit, state, stack_parts(ends[c("upper", "lower")]), both, run)))
+      return(list(of_rows(stack_parts(ends[c("upper", "lower")]), both)))
     }
     at_level <- function(i) {
       rows_with(fit, state, set_variable(rows$values, effect$variable, effect$levels[i]))

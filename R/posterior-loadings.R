@@ -1,63 +1,60 @@
 # The loadings of outputs on the posterior's directions (see posterior-directions.R).
 
-# What the landmarks explain of posterior_sums(). The spare columns are 0, and the attribute
-# `heading` has the way in which they would point.
-sum_loadings <- function(directions, sums, run) {
+# The loadings of shares * f(rows) or, for two sets of rows in `ends`, of shares times their
+# difference, by output and then by row. The spare directions take what the landmarks leave of each
+# row's variance, and of that of the rows' mean.
+output_loadings <- function(fit, state, ends, shares, run) {
+  directions <- posterior_directions(fit, state, run)
+  n <- length(shares)
+  explain <- function(index, shares) {
+    rows <- stack_parts(lapply(ends, select_from, index))
+    shares <- if (length(ends) == 2L) rbind(shares, -shares) else shares
+    explained_sums(directions, posterior_sums(fit, state, rows, shares, run), run)
+  }
+  runs <- map_outputs(fit, n, identity)
+  each <- lapply(runs, function(index) explain(index, diag(shares[index], length(index))))
+  each <- do.call(Map, c(list(rbind), each))
+  outputs <- seq_len(output_count(fit))
+  owner <- unlist(lapply(runs, function(index) rep(outputs, each = length(index))))
+  mean <- explain(seq_len(n), matrix(shares / n))
+  # The fit's own weighted mean is a landmark, which needs nothing added.
+  weights <- cbind(rep(1, n), if (length(fit$weights) == n) fit$weights)
+  do.call(rbind, lapply(outputs, function(k) {
+    own <- lapply(each, function(x) x[owner == k, , drop = FALSE])
+    common <- mean$heading[k, ] * sqrt(mean$left[[k]] / sum(mean$heading[k, ]^2))
+    cbind(own$known, spare_loadings(own$heading, c(own$left), common, weights))
+  }))
+}
+
+# For posterior_sums(): their loadings on the `known` directions, the variance that those have
+# `left`, and the `heading` in which it would point among the spare directions.
+explained_sums <- function(directions, sums, run) {
+  if (!all(sums$finite)) {
+    abort(c(
+      "The data don't determine some of these estimates, so they have no finite standard errors.",
+      i = "Refit with a positive {.arg lambda}, or give {.code vcov = FALSE}."
+    ))
+  }
   loadings <- times(landmark_covariance(sums, directions$landmarks, run), directions$weights, run)
   spare <- ncol(loadings) - spare_directions + seq_len(spare_directions)
   heading <- loadings[, spare, drop = FALSE]
   heading[row_squares(heading) < 1e-280, ] <- 1
-  loadings[, spare] <- 0
-  structure(loadings, heading = heading)
-}
-
-# For each output of each row: what the landmarks explain (`known`), and the `loadings` that also
-# have the row's whole variance.
-row_loadings <- function(fit, state, directions, rows, run) {
-  sums <- posterior_sums(fit, state, rows, diag(nrow(rows$x)), run)
+  known <- loadings[, -spare, drop = FALSE]
   variances <- pmax(0, diag(sums_covariance(sums, sums, run)))
-  loadings <- known <- sum_loadings(directions, sums, run)
-  explained <- row_squares(known)
-  # A tiny remainder is mostly rounding, which a slope would magnify, so it fades out.
-  left <- pmax(0, variances - explained)
-  left <- ifelse(left > 0, left / (1 + (1e-3 * explained / left)^2), 0)
-  heading <- attr(known, "heading")
-  spare <- ncol(loadings) - spare_directions + seq_len(spare_directions)
-  loadings[, spare] <- heading * sqrt(left / row_squares(heading))
-  rescale <- function(x) x * ifelse(row_squares(x) > 0, sqrt(variances / row_squares(x)), 0)
-  loadings <- rescale(loadings)
-  leaks <- directions$leaks
-  if (!is.null(leaks)) {
-    loadings <- rescale(loadings - times(times(known, leaks$weights, run), leaks$loadings, run))
-  }
-  list(known = known, loadings = loadings, finite = sums$finite)
+  # The directions that are mixed at random can overshoot.
+  known <- known * sqrt(pmin(1, variances / pmax(row_squares(known), 1e-300)))
+  list(known = known, left = cbind(pmax(0, variances - row_squares(known))), heading = heading)
 }
 
-# The landmarks explain their own averages in full, so what is added to the rows of one must sum to
-# 0. This gives those sums' `loadings`, and the `weights` with which each row gives them back.
-average_leaks <- function(fit, state, directions, averages, run) {
-  known <- do.call(rbind, lapply(averages, function(sums) sum_loadings(directions, sums, run)))
-  leaks <- do.call(rbind, lapply(averages, function(sums) {
-    if (is.null(sums$rows)) {
-      return(matrix(0, length(sums$finite), ncol(known)))
-    }
-    Reduce(`+`, map_outputs(fit, nrow(sums$shares), function(index) {
-      own <- row_loadings(fit, state, directions, select_from(sums$rows, index), run)
-      shares <- diag(output_count(fit)) %x% sums$shares[index, , drop = FALSE]
-      cross(shares, own$loadings - own$known, run)
-    }))
-  }))
-  sizes <- sqrt(row_squares(known))
-  usable <- unlist(lapply(averages, `[[`, "finite")) & sizes > 0
-  if (!any(usable)) {
-    return(NULL)
+# Rows near their `headings`, whose squares sum to `left` and whose mean under each column of
+# `weights` is `common`. The two demands are met in turn, which converges.
+spare_loadings <- function(headings, left, common, weights) {
+  means <- qr(weights)
+  rescale <- function(rows) rows * sqrt(left / pmax(row_squares(rows), 1e-300))
+  for (round in seq_len(spare_rounds)) {
+    headings <- qr.resid(means, rescale(headings)) + by_column(common, nrow(headings))
   }
-  # Nearly dependent averages, such as those of all the classes, would magnify their leaks.
-  parts <- svd(known[usable, , drop = FALSE] / sizes[usable])
-  kept <- parts$d > 0.05
-  list(
-    weights = parts$v[, kept, drop = FALSE],
-    loadings = crossprod(parts$u[, kept], leaks[usable, , drop = FALSE] / sizes[usable]) /
-      parts$d[kept]
-  )
+  rescale(headings)
 }
+
+spare_rounds <- 50L

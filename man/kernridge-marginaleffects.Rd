@@ -15,13 +15,12 @@ directions. There are \code{getOption("kernridge.max_quantities", 500)} of them,
 More are slower and more accurate. They have no meaning one by one, so give \code{hypotheses()} a
 result and not the fit.
 \itemize{
-\item A prediction's standard error is that of \code{\link[=predict.kernridge]{predict.kernridge()}}, at any row.
-\item The standard errors of the average effects over the training rows are within 2\% of those of
-\code{\link[=average_effects]{average_effects()}}. To average with the fit's weights, as it does, give \code{wts = TRUE}.
-\item Other slopes and comparisons are as accurate with a smooth kernel and a few predictors. Their
-standard errors can be too small with many relevant predictors, for single rows of a rough
-function, and far beyond the data. There, use \code{average_effects(newdata = )} or
-\code{predict(covariance = TRUE)}, which are exact.
+\item At any rows, each row's prediction, slope or difference, and their means, have standard errors
+within 2\% of those of \code{\link[=predict.kernridge]{predict.kernridge()}} and \code{\link[=average_effects]{average_effects()}}. To average with the fit's
+weights, as that does, give \code{wts = TRUE}.
+\item Other combinations, such as means by group, are as accurate with a smooth kernel and a few
+predictors. With a rough kernel or many relevant predictors they are approximate, and
+\code{predict(covariance = TRUE)} is exact.
 }
 
 Intervals are a little narrower than ours, because marginaleffects uses normal quantiles unless
@@ -30,10 +29,8 @@ it is given \code{df}. Sandwich estimators do not apply.
 
 \section{Slopes of rough functions}{
 A kernel with a Laplace or Matern 1/2 part, as the default may have, describes functions that
-have no derivative. At a value that the variable has in the training data, a slope is taken
-across the window that \code{\link[=average_effects]{average_effects()}} uses, unless you give \code{eps}. At other values the
-default \code{eps} is too small, and standard errors can be several times too large. Give an \code{eps} of
-about half the variable's standard deviation, or use \code{average_effects(newdata = )}.
+have no derivative. Their slopes and elasticities are taken across the window that
+\code{\link[=average_effects]{average_effects()}} uses, unless you give a larger \code{eps} than the default.
 }
 
 \section{Limits}{
