@@ -101,6 +101,10 @@ cpp_private_columns <- function(columns, encoded, places) {
     .Call(`_kernridge_cpp_private_columns`, columns, encoded, places)
 }
 
+mix_columns <- function(x, moments, count, seed) {
+    .Call(`_kernridge_mix_columns`, x, moments, count, seed)
+}
+
 first_equal_rows <- function(x) {
     .Call(`_kernridge_first_equal_rows`, x)
 }

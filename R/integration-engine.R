@@ -1,5 +1,5 @@
 # What tidymodels and caret have in common: a kernel that is named by a string and takes its length
-# scale from a separate argument, a fit whose call stays short, and grids that share fits.
+# scale from a separate argument, arguments that are given as values, and grids that share fits.
 
 kernel_names <- c(
   "rbf", "matern", "laplace", "rational_quadratic", "linear", "polynomial", "cosine", "tanimoto"
@@ -39,24 +39,13 @@ with_lengthscale <- function(kernel, lengthscale) {
   kernel
 }
 
-# `arguments` are values, so no column of the data can be mistaken for one. In the fit's call, the
-# large ones go by their names.
+# `arguments` are values, so no column of the data can be mistaken for one.
 fit_with_values <- function(arguments) {
   twice <- setdiff(names(arguments)[duplicated(names(arguments))], "")
   if (length(twice) > 0L) {
     abort("{.arg {twice}} {?is/are} set by the model or its grid, and can't be given again.")
   }
-  fit <- do.call(kernridge, arguments[!vapply(arguments, is.null, NA)])
-  for (name in names(fit$call)[-1L]) {
-    value <- fit$call[[name]]
-    if (inherits(value, "formula")) {
-      attributes(value) <- NULL
-    } else if (is.recursive(value) || length(value) > 1L || isS4(value)) {
-      value <- as.name(name)
-    }
-    fit$call[[name]] <- value
-  }
-  fit
+  do.call(kernridge, arguments[!vapply(arguments, is.null, NA)])
 }
 
 # The most probable class of each row, as predict() breaks ties.

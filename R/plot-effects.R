@@ -103,20 +103,24 @@ dependence_rows <- function(view, settings, most) {
   averaging_rows(view$fit, view$state, max(5, min(most, affordable)))
 }
 
-# A few rows show how the mean prediction bends, but their own mean is not that of all rows. So many
+# A few rows show how the mean prediction bends, but their own mean is not that of all rows. So more
 # rows are predicted at this many anchors along each variable, and the few are corrected to them.
 anchor_count <- 5L
-max_anchor_rows <- 20000
+anchor_rows <- 1000
+max_averaged_rows <- 20000
 
 anchor_positions <- function(count) unique(round(seq(1, count, length.out = anchor_count)))
 
 # At each of the `settings`, the mean of heights(view, rows) over `many` rows less that over `few`.
+# Most of that is the same at every setting, so beyond `anchor_rows` only the middle one is needed.
 sample_errors <- function(view, few, many, variables, settings, heights) {
   mean_at <- function(rows, i) {
     sum(rows$shares * heights(view, stacked_rows(view, rows, variables, lapply(settings, `[`, i))))
   }
-  error_at <- function(i) if (many$n > few$n) mean_at(many, i) - mean_at(few, i) else 0
-  vapply(seq_along(settings[[1L]]), error_at, 0)
+  error_at <- function(i, few, many) if (many$n > few$n) mean_at(many, i) - mean_at(few, i) else 0
+  some <- averaging_rows(view$fit, view$state, min(many$n, max(few$n, anchor_rows)))
+  count <- length(settings[[1L]])
+  vapply(seq_len(count), error_at, 0, few, some) + error_at((count + 1L) %/% 2L, some, many)
 }
 
 # Values at the `anchors`, joined by lines over all positions up to the last.
@@ -137,7 +141,7 @@ effect_panels <- function(view, names) {
   }
   count <- if (is.null(names)) max_effect_panels else Inf
   variables <- most_relevant(fit, known, count, view$output)
-  many <- dependence_rows(view, anchor_count * nrow(variables), max_anchor_rows)
+  many <- dependence_rows(view, 2 * nrow(variables), max_averaged_rows)
   panels <- lapply(seq_len(nrow(variables)), function(v) {
     effect_panel(view, variables[v, ], many, nrow(variables))
   })

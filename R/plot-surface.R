@@ -13,7 +13,7 @@ surface_panel <- function(view, names) {
     stack <- stacked_rows(view, rows, variables, settings)
     colSums(matrix(surface_heights(view, stack), rows$n) * rows$shares)
   })
-  many <- if (alone) rows else dependence_rows(view, anchor_count^2, max_anchor_rows)
+  many <- if (alone) rows else dependence_rows(view, anchor_count, max_averaged_rows)
   anchors <- anchor_positions(surface_size)
   settings <- expand.grid(grids[[1L]]$at[anchors], grids[[2L]]$at[anchors])
   errors <- sample_errors(view, rows, many, variables, settings, surface_heights)

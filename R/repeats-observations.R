@@ -20,8 +20,14 @@ state_repeats <- function(state) {
   remember(state, "repeats", look(counted_rows(state$rows, state$classes), state$columns))
 }
 
-# The counts of a table, or NULL. Without weights there is no need to look.
-state_counts <- function(state) if (!is.null(state$rows$weights)) state_repeats(state)$counts
+# The counts of a table, or NULL. Most weights are plainly none, and need no search.
+state_counts <- function(state) {
+  rows <- state$rows[c("y", "weights")]
+  plausible <- function() may_be_table(lapply(rows, take_rows, rows$weights > 0), state$classes)
+  if (!is.null(rows$weights) && remember(state, "may be a table", plausible())) {
+    state_repeats(state)$counts
+  }
+}
 
 copy_count <- function(repeats) sum(repeats$first != seq_along(repeats$first))
 

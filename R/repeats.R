@@ -49,10 +49,21 @@ NULL
 #   counts  the observations that it stands for, or NULL unless the weights count replicates
 new_repeats <- function(first = NULL, counts = NULL) list(first = first, counts = counts)
 
+# Of very many rows, this many are searched first. Copies that they miss are too rare to matter.
+scouted_rows <- 10000L
+
 # `rows` has `x`, `fixed`, `y`, and any `weights` and `offset`. `columns` describes those of `x`.
 # `classes` says that `y` holds class indicators, whose values have no order.
 find_repeats <- function(rows, columns, classes) {
-  places <- round(row_places(list(rows$x, rows$fixed, rows$offset), 6L), 8L)
+  n <- nrow(rows$y)
+  if (n > max_exact_rows) {
+    some <- find_repeats(select_from(rows, private_rows(n, scouted_rows)), columns, classes)
+    if (is.null(some$first) && !may_be_table(rows, classes)) {
+      return(new_repeats())
+    }
+  }
+  # Rounding is dropped, since poly() and the like give equal rows different last digits.
+  places <- floor(1e8 * row_places(list(rows$x, rows$fixed, rows$offset), 6L) + 0.5) / 1e8
   responses <- row_places(list(rows$y), 1L)
   site <- first_equal_rows(places)
   value <- first_equal_rows(rows$y)
@@ -63,7 +74,7 @@ find_repeats <- function(rows, columns, classes) {
     cells$rank <- if (!classes) match(responses, sort(unique(responses)))[distinct]
     any(sizes > 1) && (agree_by_chance(cells) || fills_grid(cells, rows$x, columns))
   }
-  counts <- table_counts(rows$weights, value, length(distinct), classes)
+  counts <- if (may_be_table(rows, classes)) table_counts(rows$weights, length(distinct), classes)
   if (!is.null(counts) && are_replicates(c(rowsum(counts, cell)))) {
     return(new_repeats(counts = counts))
   }
@@ -94,16 +105,12 @@ in_runs <- function(groups, size) {
 # A few mixtures of the columns of all `blocks`, each with a robust spread of 1. Rows that are close
 # in them are close in every column, and comparing them costs the same however wide the rows are.
 row_places <- function(blocks, count) {
-  places <- used <- 0
-  for (x in Filter(length, blocks)) {
-    if (is.null(dim(x))) x <- matrix(x)
-    spreads <- column_moments(x)[, 2L]
-    mixture <- matrix(sin((used + seq_len(count * ncol(x)))^2), ncol(x), byrow = TRUE)
-    mixture <- mixture / replace(spreads, spreads < 1e-300, Inf)
-    places <- places + if (is_sparse(x)) as.matrix(x %*% mixture) else times(x, mixture, one_thread)
-    used <- used + length(mixture)
+  n <- nrow(blocks[[1L]])
+  blocks <- lapply(Filter(length, blocks), function(x) if (is.null(dim(x))) matrix(x) else x)
+  places <- matrix(0, n, count)
+  for (k in seq_along(blocks)) {
+    places <- places + mix_columns(blocks[[k]], column_moments(blocks[[k]]), count, k)
   }
-  places <- matrix(places, NROW(blocks[[1L]]), count)
   some <- places[private_rows(nrow(places), 200L), , drop = FALSE]
   sorted <- matrix(some[order(col(some), some)], nrow(some))
   quartiles <- sorted[ceiling(nrow(some) * 1:3 / 4), , drop = FALSE]
@@ -115,15 +122,18 @@ row_places <- function(blocks, count) {
 # A table of shares does not give its total. Its least share counts once, or else it has this many.
 assumed_total <- 2500
 
-# The weights as counts, if they may be those of a table, and otherwise NULL. Weights that follow
-# from the response, as class weights and a common weight do, count nothing.
-table_counts <- function(weights, value, cells, classes) {
-  if (all(weights == weights[value])) {
-    return(NULL)
-  }
-  coarse <- classes || length(unique(value)) <= cells / 2
-  # A classifier's whole weights count rows, as in glm(), even where a cell has several of them.
-  if (coarse && (cells == length(value) || (classes && all(weights == round(weights))))) {
+# Whether the response is coarse, and the weights do not simply follow from it, as class weights and
+# a common weight do.
+may_be_table <- function(rows, classes) {
+  weights <- rows$weights
+  !is.null(weights) && (classes || length(unique(rows$y[, 1L])) <= length(weights) / 2) &&
+    any(weights != weights[first_equal_rows(rows$y)])
+}
+
+# The weights as counts, or NULL if the rows are no table. A table has a row for each of its
+# `cells`, but a classifier's whole weights count rows anyway, as in glm().
+table_counts <- function(weights, cells, classes) {
+  if (cells == length(weights) || (classes && all(weights == round(weights)))) {
     pmax(1, round(weights / min(1, max(min(weights), sum(weights) / assumed_total))))
   }
 }

@@ -298,6 +298,19 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// mix_columns
+SEXP mix_columns(SEXP x, SEXP moments, int count, int seed);
+RcppExport SEXP _kernridge_mix_columns(SEXP xSEXP, SEXP momentsSEXP, SEXP countSEXP, SEXP seedSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type moments(momentsSEXP);
+    Rcpp::traits::input_parameter< int >::type count(countSEXP);
+    Rcpp::traits::input_parameter< int >::type seed(seedSEXP);
+    rcpp_result_gen = Rcpp::wrap(mix_columns(x, moments, count, seed));
+    return rcpp_result_gen;
+END_RCPP
+}
 // first_equal_rows
 SEXP first_equal_rows(SEXP x);
 RcppExport SEXP _kernridge_first_equal_rows(SEXP xSEXP) {
@@ -610,6 +623,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_kernridge_cpp_private_sample", (DL_FUNC) &_kernridge_cpp_private_sample, 2},
     {"_kernridge_cpp_coordinates", (DL_FUNC) &_kernridge_cpp_coordinates, 1},
     {"_kernridge_cpp_private_columns", (DL_FUNC) &_kernridge_cpp_private_columns, 3},
+    {"_kernridge_mix_columns", (DL_FUNC) &_kernridge_mix_columns, 4},
     {"_kernridge_first_equal_rows", (DL_FUNC) &_kernridge_first_equal_rows, 1},
     {"_kernridge_first_near_rows", (DL_FUNC) &_kernridge_first_near_rows, 1},
     {"_kernridge_cpp_new_shifted", (DL_FUNC) &_kernridge_cpp_new_shifted, 5},

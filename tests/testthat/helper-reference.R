@@ -148,3 +148,10 @@ on_each_platform <- function(check) {
     }
   }
 }
+
+# Until the calling test ends.
+replace_in_package <- function(name, value, frame = parent.frame()) {
+  original <- get(name, asNamespace("kernridge"))
+  withr::defer(utils::assignInNamespace(name, original, "kernridge"), frame)
+  utils::assignInNamespace(name, value, "kernridge")
+}

@@ -89,3 +89,32 @@ test_that("steps that crawl regain the terms between classes, and end with a war
   )
   expect_identical(unname(predict(fit)), rows$lettr)
 })
+
+test_that("free memory does not change a classifier's standard errors", {
+  data <- class_data(600, 2)
+  errors <- function() {
+    the$cache <- NULL
+    fit <- kernridge(data$x, data$y, kernel_matern(0.5, nu = 0.5))
+    c(fit$lambda, predict(fit, data$new, "link", se.fit = TRUE)$se.fit)
+  }
+  expected <- errors()
+  replace_in_package("small_memory", 0)
+  replace_in_package("free_memory", function() 1.5e7)
+  expect_near(errors(), expected)
+  replace_in_package("free_memory", function() 3e6)
+  expect_error(errors(), "is free", class = "kernridge_error_memory")
+})
+
+test_that("a classifier that can't fit in memory is refused before it is tuned, with apt advice", {
+  replace_in_package("classifier_kernel", function(...) stop("It was tuned."))
+  x <- seq_len(9000)
+  small <- kernridge_control(memory = 1e8)
+  expect_error(
+    kernridge(x, x > 4000, solver = "dual", control = small),
+    "iterative", class = "kernridge_error_memory"
+  )
+  expect_error(
+    kernridge(x, gl(3000, 3), control = small),
+    "3,000 classes.*Merge the rare classes", class = "kernridge_error_memory"
+  )
+})

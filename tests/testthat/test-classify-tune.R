@@ -124,3 +124,11 @@ test_that("a kernel without a length scale keeps what the regression estimated",
   indicator <- kernridge(data$x, 1 * (data$y == "b"), kernel_polynomial(gamma = NULL))
   expect_equal(format(fit$kernel), format(indicator$kernel))
 })
+
+test_that("GCV does not prefer a fit that separates noisy classes", {
+  data <- class_data(150, 2)
+  scores <- function(select) {
+    gaussian_classifier(data, 10^c(-8, -4, 0), select = select)$model$tuning$scores
+  }
+  expect_identical(order(scores("gcv")), order(scores("loo")))
+})

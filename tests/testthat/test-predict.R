@@ -100,3 +100,18 @@ test_that("no argument is ignored", {
   refuses("precomputed", cars, diagonal = 1)
   refuses("standard errors", type = "gradient", se.fit = TRUE)
 })
+
+test_that("an interval that can't be had leaves the prediction as it is", {
+  for (n in 1:2) {
+    fit <- kernridge(dist ~ speed, cars[c(1, 10)[1:n], ], kernel_linear(), 0)
+    limits <- predict(fit, cars[20:21, ], interval = "prediction")
+    expect_identical(limits[, "fit"], predict(fit, cars[20:21, ]))
+  }
+})
+
+test_that("training rows have their own weights in a prediction interval, as in lm()", {
+  fit <- kernridge(dist ~ speed, cars, kernel_linear(), 0, weights = 1 / speed)
+  reference <- lm(dist ~ speed, cars, weights = 1 / speed)
+  expected <- suppressWarnings(predict(reference, interval = "prediction"))
+  expect_close(predict(fit, interval = "prediction"), expected, "derived")
+})

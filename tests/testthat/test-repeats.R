@@ -161,3 +161,9 @@ test_that("a shard that is read twice is found, whether or not the sample holds 
   expect_equal(errors(twice), errors(fit(list(data))), tolerance = 0.15)
   expect_equal(sigma(twice), 0.4, tolerance = 0.05)
 })
+
+test_that("copies are found among very many rows, which a sample is searched for first", {
+  data <- noisy_rows(30000L)
+  fit <- function(rows) kernridge(y ~ ., data[rows, ], kernel_linear(), 0)
+  expect_close(vcov(fit(rep(1:30000, 2L))), vcov(fit(1:30000)), "derived")
+})

@@ -138,3 +138,13 @@ test_that("a constant column has a period that changes nothing", {
   fit <- kernridge(rep(3, 70L), data$y, kernel_periodic(NULL))
   expect_close(predict(fit, 3), mean(data$y))
 })
+
+test_that("folds are checked on all rows, and not on the sample that tuning sees", {
+  data <- regression_data(700L)
+  rows <- data.frame(data$x, y = data$y, fold = 1:2)
+  rows$pair <- factor(c(rep(1:40, each = 2L), rep(0L, 620L)))
+  fit <- kernridge(y ~ x1 + x3, rows, kernel_rbf(), fixed = ~pair, folds = fold)
+  expect_lt(sd(residuals(fit, "cv")), 0.85 * sd(rows$y))
+  rows$fold[1:2] <- 1L
+  expect_refusal(kernridge(y ~ x1, rows, kernel_rbf(), fixed = ~pair, folds = fold), "two folds")
+})
