@@ -54,11 +54,18 @@ observed_classes <- function(design) {
 
 # What would not fit in memory is refused before the indicators are made, or the kernel is tuned.
 check_classifier_size <- function(settings, n, classes, run) {
+  advice <- "Merge the rare classes. If the response is a quantity, make it numeric."
+  if (classes > max_classes) {
+    abort(c(
+      "The response has {format_count(classes)} classes, and the limit is
+       {format_count(max_classes)}.",
+      i = advice
+    ))
+  }
   if (classes > few_classes) {
     check_memory(
       many_class_bytes(n, classes), run,
-      paste("A classifier of", format_count(classes), "classes on", count_of(n, "row")),
-      "Merge the rare classes. If the response is a quantity, make it numeric."
+      paste("A classifier of", format_count(classes), "classes on", count_of(n, "row")), advice
     )
   }
   if (settings$solver == "dual") check_dual_memory(8 * as.double(n)^2, n, run)

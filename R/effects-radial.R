@@ -4,11 +4,10 @@
 
 is_radial <- function(fit, state) {
   leaf <- state$plan$leaves[[1L]]
-  length(unlist(lapply(state$plan$terms, `[[`, "leaves"))) == 1L &&
-    (leaf$type %in% c("rbf", "rational_quadratic") || isTRUE(leaf$nu == 2.5)) &&
-    is.null(leaf$warp) && !widens(state$plan) &&
-    !is_sparse(state$rows$x) &&
-    !is_classifier(fit)
+  alone <- length(unlist(lapply(state$plan$terms, `[[`, "leaves"))) == 1L
+  smooth <- leaf$type %in% c("rbf", "rational_quadratic") || isTRUE(leaf$nu == 2.5)
+  others <- c(!is.null(leaf$warp), widens(state$plan), is_sparse(state$rows$x), is_classifier(fit))
+  alone && smooth && !any(others)
 }
 
 # Minus the derivative in r^2 / 2 of a `kernel` that is a `plan` times a `factor`, and whose own

@@ -27,7 +27,7 @@ new_plan <- function(flat, blueprint, space, x) {
     input <- leaf_columns(leaf, blueprint, space)
     input$spare <- if (!is.null(blueprint$column_names)) which(is_spare(input$names))
     if (leaf$type == "features") input <- without_spare_columns(input)
-    leaf$spans <- spans_with_spares(leaf$spans, input)
+    leaf$spans <- column_spans(leaf$spans, input, space)
     absorbed <- blueprint$intercept && !l %in% shared
     input <- c(input, leaf_units(leaf, input$columns, blueprint$column_kind, space, absorbed))
     input <- scale_spare_columns(input, blueprint$column_kind)
@@ -53,8 +53,14 @@ without_spare_columns <- function(input) {
   input
 }
 
-# The kernel of a fit without spare columns has no spans for them.
-spans_with_spares <- function(spans, input) {
+# A leaf's spans for each of its columns. Named ones go by name, and other columns keep their
+# standard deviation. The kernel of a fit without spare columns has no spans for them.
+column_spans <- function(spans, input, space) {
+  if (!is.null(names(spans))) {
+    names <- make.unique(input$names)
+    found <- match(names, names(spans))
+    return(stats::setNames(ifelse(is.na(found), space$sd[input$columns], spans[found]), names))
+  }
   count <- length(input$columns)
   if (length(input$spare) == 0L || length(spans) != count - length(input$spare)) {
     return(spans)

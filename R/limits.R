@@ -12,6 +12,7 @@
 #' | Columns of `fixed` terms, with one for each level but the first | 5,000 |
 #' | Columns from one interaction | 10,000,000 |
 #' | Length scales that `ard = TRUE` estimates | 2,000 |
+#' | Classes | 1,000 |
 #' | Degree of a polynomial kernel | 100 |
 #' | Terms when a product of sums of kernels is multiplied out | 1,000 |
 #'
@@ -60,6 +61,7 @@
 #' try(kernridge(depth ~ lat + long, quakes, kernel_rbf(1), 0.1, solver = "dual", control = small))
 NULL
 
+max_classes <- 1000L
 max_fixed_columns <- 5000L
 
 # What the solver would refuse is refused before the kernel is tuned.

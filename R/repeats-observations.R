@@ -105,7 +105,9 @@ in_observed_space <- function(state, space, x, choose) {
   own <- replace(space, c("mean", "sd"), new_space(x, TRUE)[c("mean", "sd")])
   tuned <- choose(own)
   for (l in seq_along(tuned$plan$leaves)) {
-    spans <- own$sd[tuned$plan$inputs[[l]]$columns]
+    input <- tuned$plan$inputs[[l]]
+    spans <- own$sd[input$columns]
+    if (length(spans) <= max_warped_columns) names(spans) <- make.unique(input$names)
     tuned$plan$leaves[[l]]$spans <- tuned$plan$leaves[[l]]$spans %||% spans
   }
   tuned$plan <- state_plan(state, tuned$plan, space)

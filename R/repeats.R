@@ -7,7 +7,8 @@
 #' Rows with the same predictors and the same response are one observation, unless chance explains
 #' their agreement. Chance does where other rows with the same predictors disagree, as real
 #' replicates of a class or a count do, or where the data are so coarse that every row must repeat
-#' another. Rows that differ only by rounding are copies too.
+#' another. Rows that differ only by rounding are copies too, and so are those that a join repeated
+#' and gave further columns.
 #'
 #' A table with its counts as `weights` is judged as its expanded rows would be. Class weights and a
 #' common weight say how much rows matter, and count nothing.
@@ -56,16 +57,29 @@ scouted_rows <- 10000L
 # `classes` says that `y` holds class indicators, whose values have no order.
 find_repeats <- function(rows, columns, classes) {
   n <- nrow(rows$y)
-  if (n > max_exact_rows) {
+  if (n > max_exact_rows && !may_be_table(rows, classes)) {
     some <- find_repeats(select_from(rows, private_rows(n, scouted_rows)), columns, classes)
-    if (is.null(some$first) && !may_be_table(rows, classes)) {
-      return(new_repeats())
+    if (is.null(some$first)) {
+      return(some)
     }
   }
+  shared <- joined_columns(rows$x, rows$y, columns$column_kind)
+  if (!is.null(shared)) {
+    described <- lapply(columns[c("column_predictor", "column_kind")], `[`, shared)
+    joined <- compare_rows(list(x = rows$x[, shared, drop = FALSE], y = rows$y), described, classes)
+    if (!is.null(joined$first)) {
+      return(joined)
+    }
+  }
+  compare_rows(rows, columns, classes)
+}
+
+compare_rows <- function(rows, columns, classes) {
   # Rounding is dropped, since poly() and the like give equal rows different last digits.
   places <- floor(1e8 * row_places(list(rows$x, rows$fixed, rows$offset), 6L) + 0.5) / 1e8
-  responses <- row_places(list(rows$y), 1L)
   site <- first_equal_rows(places)
+  rows$y <- without_rounding(rows$y, site)
+  responses <- row_places(list(rows$y), 1L)
   value <- first_equal_rows(rows$y)
   cell <- first_equal_rows(cbind(site, value) + 0)
   distinct <- which(cell == seq_along(cell))

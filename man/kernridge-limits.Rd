@@ -16,6 +16,7 @@ process; \code{\link[=kernridge_shards]{kernridge_shards()}} goes beyond that.
    Columns of \code{fixed} terms, with one for each level but the first \tab 5,000 \cr
    Columns from one interaction \tab 10,000,000 \cr
    Length scales that \code{ard = TRUE} estimates \tab 2,000 \cr
+   Classes \tab 1,000 \cr
    Degree of a polynomial kernel \tab 100 \cr
    Terms when a product of sums of kernels is multiplied out \tab 1,000 \cr
 }

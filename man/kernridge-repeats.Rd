@@ -11,7 +11,8 @@ exactly, which would pass for proof that there is no noise. So \code{\link[=kern
 Rows with the same predictors and the same response are one observation, unless chance explains
 their agreement. Chance does where other rows with the same predictors disagree, as real
 replicates of a class or a count do, or where the data are so coarse that every row must repeat
-another. Rows that differ only by rounding are copies too.
+another. Rows that differ only by rounding are copies too, and so are those that a join repeated
+and gave further columns.
 
 A table with its counts as \code{weights} is judged as its expanded rows would be. Class weights and a
 common weight say how much rows matter, and count nothing.

@@ -17,7 +17,7 @@ constexpr double kReach = 0.32;
 constexpr Index kGap = 2;
 constexpr Index kOctaves = 32;
 // Rows whose predictors are equal may be precise replicates, so theirs must be this much closer.
-constexpr double kReplicateStretch = 4;
+constexpr double kReplicateStretch = 64;
 
 // Each row is compared with this many of those before it in sorted order.
 Index window_size(Index rows) { return std::max<Index>(32, 4000000 / std::max<Index>(1, rows)); }

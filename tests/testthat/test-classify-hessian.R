@@ -114,7 +114,8 @@ test_that("a classifier that can't fit in memory is refused before it is tuned, 
     "iterative", class = "kernridge_error_memory"
   )
   expect_error(
-    kernridge(x, gl(3000, 3), control = small),
-    "3,000 classes.*Merge the rare classes", class = "kernridge_error_memory"
+    kernridge(x, gl(900, 10), control = small),
+    "900 classes.*Merge the rare classes", class = "kernridge_error_memory"
   )
+  expect_refusal(kernridge(x, gl(3000, 3)), "3,000 classes.*Merge the rare classes")
 })

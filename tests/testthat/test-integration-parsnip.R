@@ -21,7 +21,8 @@ test_that("regression matches a direct call, with intervals, weights and engine 
     expect_equal(numbers(result), numbers(cbind(expected$fit[, -1], expected$se.fit)))
   }
   expect_equal(generics::tidy(fit), generics::tidy(direct))
-  expect_lt(nchar(deparse1(fit$fit$call)), 200)
+  # The call keeps its kernel, and nothing that grows with the rows.
+  expect_lt(nchar(deparse1(replace(fit$fit$call, "kernel", NULL))), 200)
 })
 
 test_that("arguments that are left out tune themselves", {

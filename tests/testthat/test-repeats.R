@@ -167,3 +167,35 @@ test_that("copies are found among very many rows, which a sample is searched for
   fit <- function(rows) kernridge(y ~ ., data[rows, ], kernel_linear(), 0)
   expect_close(vcov(fit(rep(1:30000, 2L))), vcov(fit(1:30000)), "derived")
 })
+
+test_that("a join's further columns do not hide its copies", {
+  withr::local_seed(1L)
+  owner <- sample(100L, 350L, replace = TRUE)
+  visits <- data.frame(dose = rnorm(350L), ward = gl(4L, 1L, 350L))
+  joined <- cbind(noisy_rows(100L)[owner, ], visits)
+  expect_identical(repeats_in(joined)$first, match(owner, owner))
+  expect_equal(sigma(kernridge(y ~ ., joined)), 0.4, tolerance = 0.25)
+  expect_identical(repeats_in(cbind(class_rows(100L)[owner, ], visits))$first, match(owner, owner))
+
+  # Each visit may have a response of its own, and a coarse predictor may decide the class.
+  expect_null(repeats_in(transform(joined, y = y + rnorm(350L, sd = 0.01)))$first)
+  expect_null(repeats_in(data.frame(iris[3L], a = rnorm(150L), y = iris$Species == "setosa"))$first)
+})
+
+test_that("a rounded response is a copy although its predictors are whole numbers", {
+  withr::local_seed(1L)
+  data <- data.frame(x = 1:90, y = 10 + sin(1:90 / 9) + rnorm(90L, sd = 0.5))
+  for (digits in c(3L, 5L)) {
+    expect_identical(repeats_in(rbind(data, signif(data, digits)))$first, c(1:90, 1:90))
+  }
+  replicated <- data.frame(x = rep(1:90, 2L), y = round(data$y + rnorm(180L, sd = 0.02), 4L))
+  expect_null(repeats_in(replicated)$first)
+})
+
+test_that("a default kernel that was chosen among copies refits with its columns in any order", {
+  data <- transform(noisy_rows(50L), x2 = 1000 * x2)[c(1:50, 1:30), ]
+  data$y <- data$y + 3 * data$x1
+  fit <- kernridge(y ~ ., data)
+  expect_gt(length((fit$kernel$parts[[1L]] %||% fit$kernel)$lengthscale), 1L)
+  expect_close(fitted(kernridge(y ~ x3 + x2 + x1, data, fit$kernel, fit$lambda)), fitted(fit))
+})
