@@ -51,3 +51,6 @@ row_runs <- function(n, size) {
     seq.int(first, length.out = min(size, n - first + 1))
   })
 }
+
+# Without the overflow of squaring.
+hypotenuse <- function(a, b) Mod(complex(real = a, imaginary = b))

@@ -231,14 +231,3 @@ classifier_model <- function(space, solution, lambda, run) {
   }
   model
 }
-
-# Between log odds against the first class and the link, which for several classes sums to zero.
-to_link <- function(values) {
-  if (ncol(values) == 1L) {
-    return(values)
-  }
-  values <- with_reference(values)
-  values - rowMeans(values)
-}
-
-to_log_odds <- function(link) if (ncol(link) == 1L) link else link[, -1L, drop = FALSE] - link[, 1L]

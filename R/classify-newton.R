@@ -11,13 +11,6 @@ max_newton_steps <- 500L
 # A longer conjugate gradient run is better spent after the curvature has been updated.
 max_steps_per_direction <- 100L
 
-log_softmax <- function(scores) {
-  scores <- scores - scores[cbind(seq_len(nrow(scores)), max.col(scores, "first"))]
-  scores - log(rowSums(exp(scores)))
-}
-
-with_reference <- function(values) cbind(numeric(nrow(values)), values)
-
 task_log_probabilities <- function(task, values) {
   log_softmax(with_reference(values + (task$offset %||% 0)))
 }

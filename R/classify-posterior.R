@@ -1,5 +1,29 @@
 # A fitted classifier's Laplace posterior, which is cached with the fit's state.
 
+laplace_posterior <- function() {
+  df <- function(fit, state, outputs, run) rep(Inf, length(outputs))
+  new_posterior(class_errors, class_sums, link_factors, fixed_odds_covariance, df)
+}
+
+class_errors <- function(fit, state, rows, outputs, run) {
+  link <- predict_rows(fit, state, rows, run)
+  odds <- inner_errors(link, log_odds_covariances(fit, state, rows, run), "prob")
+  lapply(odds, function(x) x[, outputs, drop = FALSE])
+}
+
+# Errors are by the delta method.
+class_sums <- function(fit, state, stacked, outputs, run) {
+  stacked(function(rows, shares) {
+    p <- link_probabilities(predict_rows(fit, state, rows, run))
+    contrasts <- linearised(fit, p, shares, outputs)
+    variances <- diag(link_covariance(fit, state, rows, contrasts, run))
+    list(
+      estimate = crossprod(shares, p[, outputs, drop = FALSE]),
+      error = matrix(sqrt(pmax(0, variances)), ncol(shares))
+    )
+  })
+}
+
 fit_task <- function(fit, state) new_task(state, class_indicators(fit$observed, fit$classes))
 
 fit_space <- function(fit, state, rank, run, values = NULL, task = fit_task(fit, state)) {
@@ -138,7 +162,7 @@ link_loadings <- function(fit, state, rows, contrasts, run) {
 }
 
 # The covariance of the log odds on rows with these primal `features` and `basis`.
-fixed_odds_covariance <- function(fit, state, features, basis, run) {
+fixed_odds_covariance <- function(fit, state, features, basis, response, run) {
   if (length(fit$classes) > 2L) {
     abort(c(
       "The covariance of the fixed terms needs two classes.",

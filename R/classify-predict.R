@@ -61,11 +61,6 @@ predict.kernridge_classifier <- function(
   })
 }
 
-link_scores <- function(link) with_reference(to_log_odds(link))
-
-# A column for each class.
-link_probabilities <- function(link) exp(log_softmax(link_scores(link)))
-
 likeliest_classes <- function(link, fit) {
   as_classes(match(fit$classes, levels(fit$observed))[max.col(link_scores(link), "first")], fit)
 }

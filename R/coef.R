@@ -165,14 +165,7 @@ fixed_covariance <- function(fit, state, response, run, sizes = 1) {
   rows <- fixed_functionals(fit, state)
   rows$basis <- rows$basis / sizes
   rows$features <- rows$features / sizes
-  values <- if (is_classifier(fit)) {
-    fixed_odds_covariance(fit, state, rows$features, rows$basis, run)
-  } else {
-    own <- posterior(fit, state, response, run)
-    none <- matrix(0, nrow(rows$basis), nrow(own$model$coefficients))
-    features <- if (fit$model$form == "primal") rows$features else none
-    assemble_covariance(own, posterior_loadings(own, features, rows$basis, run), NULL, run)
-  }
+  values <- fit_posterior(fit)$fixed(fit, state, rows$features, rows$basis, response, run)
   values[rows$aliased, ] <- values[, rows$aliased] <- NA
   dimnames(values) <- list(rows$names, rows$names)
   values

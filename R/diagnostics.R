@@ -121,23 +121,15 @@ for_all_rows <- function(values, fit) {
 
 restricted_log_likelihood <- function(fit, state, response, run) {
   own <- posterior(fit, state, response, run)
-  problem <- own$problem
-  model <- own$model
   map <- fit$units$fixed
   free <- own$n - length(map$kept)
-  if (model$form == "dual") {
-    fit_term <- sum(model$coefficients[, response] * problem$y[, response])
-    replicates <- times_signal(own$n - problem$n, log(own$lambda))
-    determinant <- own$log_determinant + sum(log(problem$weights)) + replicates - own$log_weights
-  } else {
-    fit_term <- own$rss[[response]] + own$lambda * sum(model$beta[, response]^2)
-    determinant <- own$log_determinant - ncol(own$root) * log(own$lambda) - own$log_weights
-  }
+  parts <- own$form$likelihood(own, response)
+  determinant <- parts$determinant - own$log_weights
   # From the orthonormal basis and the standardised response back to the user's own.
   units <- free *
     log(fit$units$spread[[response]]) -
     sum(log(abs(diag(map$rotation[map$kept, , drop = FALSE]))))
-  -(free * (log(2 * pi * max(0, fit_term) / free) + 1) + determinant) / 2 - units
+  -(free * (log(2 * pi * max(0, parts$squares) / free) + 1) + determinant) / 2 - units
 }
 
 # The `leverage` and the leave-one-out residuals `loo` of the problem's rows in `index`, with a
@@ -154,8 +146,7 @@ row_diagnostics <- function(fit, state, run, responses = seq_along(fit$model$lam
     columns <- which(lambda == value)
     values <- remember(state, sprintf("diagnostics of %d rows at %a", length(index), value), {
       own <- posterior(fit, state, responses[[columns[[1L]]]], run, pooled = TRUE)
-      diagnose <- if (own$model$form == "dual") dual_diagnostics else feature_diagnostics
-      values <- diagnose(own, places, state$plan, run)
+      values <- own$form$diagnostics(own, places, state$plan, run)
       values[, 1L] <- values[, 1L] * (state$problem$weights[index] / own$problem$weights[places])
       values
     })
@@ -168,35 +159,6 @@ row_diagnostics <- function(fit, state, run, responses = seq_along(fit$model$lam
     loo[counts > 1, ] <- (errors / (1 - leverage / counts))[counts > 1, ]
   }
   list(leverage = leverage, loo = loo)
-}
-
-# Both give the leverage of the posterior's rows in `index`, and then their residuals.
-dual_diagnostics <- function(posterior, index, plan, run) {
-  precision <- posterior$precision
-  leverage <- 1 - posterior$lambda * precision / posterior$problem$weights
-  loo <- posterior$model$coefficients / replace(precision, precision == 0, NaN)
-  cbind(leverage, loo)[index, , drop = FALSE]
-}
-
-feature_diagnostics <- function(posterior, index, plan, run) {
-  model <- posterior$model
-  summary <- model$summary
-  rows <- select_from(posterior$problem, index)
-  map_rows(rows, chunk_size(model$features$count, run), function(chunk) {
-    left <- features_beyond_basis(model, plan, chunk, run)
-    whitened <- times(left, posterior$root, run)
-    by_basis <- chunk$weights * row_squares(whiten(chunk$basis, summary$basis_factor, run))
-    leverage <- pmin(1, by_basis + chunk$weights * row_squares(whitened))
-    loo <- if (interpolates(posterior)) {
-      pulled <- tcross(whitened, posterior$root, run) # the limit of 0 / 0 as lambda falls
-      times(pulled, model$beta, run) / (chunk$weights * row_squares(pulled))
-    } else {
-      errors <- chunk$y - chunk$basis %*% summary$base - times(left, model$beta, run)
-      errors / replace(1 - leverage, leverage > 1 - 1e-11, NaN)
-    }
-    loo[by_basis > 1 - 1e-10, ] <- NaN
-    cbind(leverage, loo)
-  })
 }
 
 fold_residuals <- function(fit, state, run) {

@@ -6,8 +6,8 @@ is_radial <- function(fit, state) {
   leaf <- state$plan$leaves[[1L]]
   alone <- length(unlist(lapply(state$plan$terms, `[[`, "leaves"))) == 1L
   smooth <- leaf$type %in% c("rbf", "rational_quadratic") || isTRUE(leaf$nu == 2.5)
-  others <- c(!is.null(leaf$warp), widens(state$plan), is_sparse(state$rows$x), is_classifier(fit))
-  alone && smooth && !any(others)
+  others <- c(!is.null(leaf$warp), widens(state$plan), is_sparse(state$rows$x))
+  alone && smooth && !any(others) && identical(fit_family(fit)$linkinv, identity)
 }
 
 # Minus the derivative in r^2 / 2 of a `kernel` that is a `plan` times a `factor`, and whose own
@@ -54,5 +54,5 @@ radial_slopes <- function(fit, state, rows, columns, responses, run) {
     basis <- matrix(0, length(columns), ncol(rows$basis))
     list(cross = cross, basis = basis, prior = prior, offset = 0)
   }
-  lapply(response_sums(fit, state, reduce, responses, run), `*`, rates)
+  lapply(reduced_sums(fit, state, reduce, responses, run), `*`, rates)
 }

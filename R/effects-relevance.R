@@ -90,9 +90,9 @@ linear_changes <- function(fit, state, pairs, responses, run) {
   squares
 }
 
-# A classifier has one column, whatever the number of classes.
+# Joint outputs have one column, whatever their number.
 output_relevance <- function(fit, outputs) {
-  if (!is_classifier(fit)) {
+  if (!fit_family(fit)$joint) {
     return(kernel_relevance(fit, outputs))
   }
   each <- kernel_relevance(fit)

@@ -23,7 +23,7 @@ affordable_rows <- function(fit, state, effects) {
   each <- 2 * (sizes * (row_cost(fit, state) + 500) + among)
   shared <- is_radial(fit, state) & vapply(effects, `[[`, NA, "plain")
   count <- sum(vapply(effects[!shared], `[[`, 0L, "count")) + min(2, sum(shared))
-  total <- each * count * max(1, length(fit$classes) - 1)
+  total <- each * count * max(1, length(fit_family(fit)$latents(1L)) - 1)
   counts[[min(which(total <= effects_budget), length(counts))]]
 }
 

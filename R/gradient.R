@@ -28,19 +28,17 @@ predict_gradient <- function(fit, newdata, fixed) {
 
 # For each of the `outputs`, a matrix of rows by variables.
 output_gradients <- function(fit, state, rows, variables, outputs, run) {
-  if (!is_classifier(fit)) {
-    return(latent_gradients(fit, state, rows, variables, outputs, run))
-  }
-  slopes <- latent_gradients(fit, state, rows, variables, seq_len(ncol(fit$fitted)), run)
-  p <- link_probabilities(predict_rows(fit, state, rows, run))
-  if (length(slopes) == 1L) {
-    return(lapply(c(-1, 1)[outputs], `*`, slopes[[1L]] * p[, 1L] * p[, 2L]))
-  }
-  average <- Reduce(`+`, lapply(seq_along(slopes), function(k) p[, k] * slopes[[k]]))
-  lapply(outputs, function(k) p[, k] * (slopes[[k]] - average))
+  family <- fit_family(fit)
+  latents <- family$latents(outputs)
+  slopes <- latent_gradients(fit, state, rows, variables, latents, run)
+  delayedAssign("values", family$linkinv(predict_rows(fit, state, rows, run)))
+  lapply(outputs, function(k) {
+    chain <- function(j) family$jacobian(values, k, j) * slopes[[match(j, latents)]]
+    Reduce(`+`, lapply(family$latents(k), chain))
+  })
 }
 
-# The same for the `responses` of a regression, or the latent functions of a classifier.
+# The same for the latent functions that `responses` numbers.
 latent_gradients <- function(fit, state, rows, variables, responses, run) {
   n <- nrow(rows$x)
   gradient <- matrix(0, n, nrow(variables), dimnames = list(NULL, variables$name))

@@ -118,15 +118,14 @@ find_formula.kernridge <- function(x, ...) {
 
 # nolint end
 
-# Probabilities move on the scale of their log odds, and so stay between 0 and 1.
+# Outputs move on the scale of their intervals, and so stay within their limits.
 move_outputs <- function(fit, values, loadings, draw) {
   moved <- which(draw != 0)
   if (length(moved) < length(draw)) {
     loadings <- loadings[, moved, drop = FALSE]
   }
   shifts <- drop(loadings %*% draw[moved])
-  if (!is_classifier(fit)) {
-    return(values + shifts)
-  }
-  stats::plogis(stats::qlogis(values) + shifts / pmax(values * (1 - values), 1e-300))
+  scale <- fit_family(fit)$scale
+  link <- scale$linkfun(values)
+  values + (scale$linkinv(link + shifts / scale$mu.eta(link)) - scale$linkinv(link))
 }

@@ -182,7 +182,7 @@ print.kernridge_kernel <- function(x, ...) {
 }
 
 format_leaf <- function(leaf) {
-  parameters <- kernel_families[[leaf$type]]$parameters
+  parameters <- kernel_types[[leaf$type]]$parameters
   values <- vapply(
     leaf[parameters],
     function(value) {

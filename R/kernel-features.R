@@ -56,7 +56,7 @@ primal_width <- function(plan, x) {
   in_place <- if (is_sparse(x)) {
     is_sparse_linear(plan, x) && is_plain_product(plan)
   } else {
-    length(types) == 1L && is.null(kernel_families[[types]]$embed)
+    length(types) == 1L && is.null(kernel_types[[types]]$embed)
   }
   if (in_place) 0 else sum(vapply(plan$inputs, coordinate_count, 0))
 }
@@ -102,7 +102,7 @@ leaf_coordinates <- function(l, plan, x) {
   leaf <- plan$leaves[[l]]
   input <- plan$inputs[[l]]
   points <- unit_points(leaf, input, x[private_rows(nrow(x), 2L), , drop = FALSE])
-  embedded <- !is.null(leaf$warp) || !is.null(kernel_families[[leaf$type]]$embed)
+  embedded <- !is.null(leaf$warp) || !is.null(kernel_types[[leaf$type]]$embed)
   data.frame(
     source = if (embedded) Position(function(other) identical(other, leaf), plan$leaves) else 0L,
     column = points$columns,

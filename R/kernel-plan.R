@@ -162,7 +162,7 @@ match_to_predictors <- function(leaf, predictors) {
 
 # The names of each leaf's parameters that are NULL.
 unknown_parameters <- function(leaf) {
-  parameters <- kernel_families[[leaf$type]]$parameters
+  parameters <- kernel_types[[leaf$type]]$parameters
   parameters[lengths(leaf[parameters]) == 0L]
 }
 

@@ -29,7 +29,7 @@ coordinate_points <- function(leaf, input, x) {
 
 # The points before length scales: coordinate k is (x[, columns[k]] - center[k]) * multiplier[k].
 unit_points <- function(leaf, input, x) {
-  embed <- if (is.null(leaf$warp)) kernel_families[[leaf$type]]$embed else warp_columns
+  embed <- if (is.null(leaf$warp)) kernel_types[[leaf$type]]$embed else warp_columns
   if (is.null(embed)) {
     return(list(
       x = x,
@@ -51,7 +51,7 @@ plain_points <- function(x) {
 }
 
 leaf_stretch <- function(leaf, input) {
-  kernel_families[[leaf$type]]$stretch(leaf) / unname(for_columns(leaf$lengthscale %||% 1, input))
+  kernel_types[[leaf$type]]$stretch(leaf) / unname(for_columns(leaf$lengthscale %||% 1, input))
 }
 
 # Narrow sparse input is quicker dense, and no larger than a few columns of the kernel.
@@ -89,11 +89,11 @@ kernel_spec <- function(plan, left, right = NULL, differentiate = logical(length
   factors <- vector("list", length(plan$leaves))
   for (l in seq_along(factors)) {
     leaf <- plan$leaves[[l]]
-    family <- kernel_families[[leaf$type]]
+    entry <- kernel_types[[leaf$type]]
     factors[[l]] <- c(
-      family$profile(leaf),
+      entry$profile(leaf),
       list(
-        pairing = family$pairing,
+        pairing = entry$pairing,
         left = left$leaves[[l]],
         right = right$leaves[[l]],
         differentiate = differentiate[[l]],

@@ -10,8 +10,8 @@ new_space <- function(x, scale, ids = NULL, run = NULL) {
 # that the intercept takes up a constant added to this leaf's functions. A leaf's `spans`, if any,
 # scale the columns in place of their standard deviations.
 leaf_units <- function(leaf, columns, kinds, space, absorbed) {
-  family <- kernel_families[[leaf$type]]
-  if (family$raw) {
+  entry <- kernel_types[[leaf$type]]
+  if (entry$raw) {
     means <- space$mean[columns]
     sds <- space$sd[columns]
     # Tanimoto ignores a factor that all columns share, so one can keep its squares in range.
@@ -20,7 +20,7 @@ leaf_units <- function(leaf, columns, kinds, space, absorbed) {
     multiplier <- rep(unit, length(columns))
     return(list(center = 0 * means, multiplier = multiplier, origin = means, sd = sds))
   }
-  rule <- if (family$pairing != "product") {
+  rule <- if (entry$pairing != "product") {
     # A mean that one wild value made would swamp the others.
     list(all = space$scale, offset = 1)
   } else if (absorbed && (leaf$degree %||% (leaf$type == "linear")) == 1) {

@@ -18,19 +18,19 @@ plot_kinds <- function(fit) {
 max_plotted_points <- 5000L
 max_effect_panels <- 9L
 
-# A view is what panels are made from: the `fit`, its `state`, the `run`, the bands' `level` and the
-# `outputs` to show (see effects-sums.R), of which `output` is the first.
+# A view is what panels are made from: the `fit`, its `family` and `state`, the `run`, the bands'
+# `level` and the `outputs` to show (see effects-sums.R), of which `output` is the first.
 figure_data <- function(fit, which, variables, response, level) {
   check_number(level, 0, 1, exclusive = TRUE)
   kinds <- plot_kinds(check_fit(fit))
-  outputs <- choose_outputs(fit, response %||% if (!is_classifier(fit)) 1L, "response")
+  outputs <- choose_outputs(fit, response %||% if (!fit_family(fit)$joint) 1L, "response")
   with_fit(fit, function(state, run) {
     # The second kind is the one that judges held-out predictions.
     default <- if (has_one_variable(fit, state)) "curve" else kinds[[2L]]
     which <- check_choice(which %||% if (is.null(variables)) default else "effects", kinds, "which")
     check_plot_arguments(fit, which, variables, response)
     view <- list(fit = fit, state = state, run = run, level = level, outputs = outputs)
-    view$output <- outputs[[1L]]
+    view[c("output", "family")] <- list(outputs[[1L]], fit_family(fit))
     switch(
       which,
       curve = curve_panels(view, variables),
@@ -49,18 +49,17 @@ check_plot_arguments <- function(fit, which, variables, response) {
   if (!is.null(variables) && !which %in% c("curve", "effects", "surface")) {
     abort("{.arg variables} is for a curve, effects or a surface, not {.val {which}}.")
   }
-  if (is_classifier(fit) && !is.null(response) && which %in% c("relevance", "tuning")) {
+  joint <- fit_family(fit)$joint
+  if (joint && !is.null(response) && which %in% c("relevance", "tuning")) {
     abort("The {which} plot is the same for every {.arg response}.")
   }
-  several <- is_classifier(fit) && which %in% c("curve", "calibration")
+  several <- joint && which %in% c("curve", "calibration")
   if (length(response) > 1L && !several) {
     abort("{.arg response} must have one value for this plot, not {length(response)}.")
   }
 }
 
-output_label <- function(view) {
-  paste0(if (is_classifier(view$fit)) "Probability of ", output_names(view$fit)[[view$output]])
-}
+output_label <- function(view) view$family$label(view$output)
 
 has_one_variable <- function(fit, state) {
   reader <- fit$blueprint$parts$x$reader
@@ -78,7 +77,7 @@ relevance_panel <- function(view) {
   relevance <- named_column(output_relevance(view$fit, view$output)) %||%
     abort("Relevance needs a kernel with predictors, and few enough of them to compare.")
   shown <- utils::head(sort(relevance, decreasing = TRUE), max_summary_variables)
-  unit <- if (is_classifier(view$fit)) "the link" else output_label(view)
+  unit <- if (view$family$joint) "the link" else output_label(view)
   list(
     bars = data.frame(label = make.unique(names(shown)), value = unname(shown)),
     xlab = paste("Relevance, in units of", unit),
@@ -94,7 +93,7 @@ leading_note <- function(count, total, noun) {
 tuning_panel <- function(view) {
   fit <- view$fit
   tuning <- fit$model$tuning
-  j <- if (is_classifier(fit)) 1L else view$output
+  j <- view$family$latents(view$output)[[1L]]
   if (!isTRUE(tuning$estimated)) {
     abort("There is no tuning curve, because this fit did not choose {.arg lambda} along one.")
   }

@@ -13,44 +13,41 @@ curve_panels <- function(view, names) {
   rows <- stacked_rows(view, averaging_rows(fit, view$state, 1L), variable, list(grid$at))
   index <- sampled_rows(fit, max_plotted_points)
   seen <- grid$place(get_variable(fit$design$model, variable)[index])
-  curves <- if (is_classifier(fit)) probability_curves else response_curve
-  panels <- curves(view, grid, rows, seen, index)
-  lapply(panels, function(panel) {
+  estimates <- view$family$posterior$pointwise(fit, view$state, rows, view$outputs, view$run)
+  add_data <- if (view$family$joint) with_class_rows else with_response_rows
+  lapply(seq_along(view$outputs), function(k) {
+    view$output <- view$outputs[[k]]
+    layers <- function(noise) {
+      estimate_layers(view, grid, estimates$values[, k], hypotenuse(estimates$errors[, k], noise))
+    }
+    panel <- add_data(layers, view, rows, seen, index)
     panel$xlab <- paste0(variable$name, panel$xlab)
     c(panel, list(note = points_note(fit, length(index))))
   })
 }
 
-response_curve <- function(view, grid, rows, seen, index) {
+# A response is drawn over its values, and within the band for a new one.
+with_response_rows <- function(layers, view, rows, seen, index) {
   fit <- view$fit
   j <- view$output
-  variances <- pmax(0, diag(row_covariance(fit, view$state, rows, j, view$run)))
-  means <- predict_rows(fit, view$state, rows, view$run)[, j]
-  layers <- function(noise) {
-    estimate_layers(view, grid, means, sqrt(variances + noise) * fit$units$spread[[j]])
-  }
+  noise <- noise_summary(fit, view$state, view$run, j)$noise *
+    noise_factors(fit, view$state, rows, NULL)
   panel <- layers(0)
-  noise <- noise_summary(fit, view$state, view$run, j)$noise
-  panel$outer_band <- layers(noise * noise_factors(fit, view$state, rows, NULL))$band
+  panel$outer_band <- layers(sqrt(noise) * fit$units$spread[[j]])$band
   panel$points <- data.frame(x = seen, y = unname(fit$design$y[index, j]))
-  list(c(panel, ylab = output_label(view)))
+  c(panel, ylab = output_label(view))
 }
 
 # One class is drawn over its indicator. Several each show their own rows as a rug.
-probability_curves <- function(view, grid, rows, seen, index) {
-  fit <- view$fit
-  link <- predict_rows(fit, view$state, rows, view$run)
-  odds <- inner_errors(link, log_odds_covariances(fit, view$state, rows, view$run), "prob")
-  lapply(view$outputs, function(k) {
-    panel <- estimate_layers(view, grid, odds$values[, k], odds$errors[, k])
-    member <- fit$observed[index] == fit$classes[[k]]
-    if (length(view$outputs) == 1L) {
-      panel$points <- data.frame(x = seen, y = as.double(member))
-      return(c(panel, ylab = output_label(view)))
-    }
-    panel$rug <- if (!is.factor(seen)) data.frame(x = seen[member])
-    c(panel, xlab = paste0(" (", output_names(fit)[[k]], ")"), ylab = "Probability")
-  })
+with_class_rows <- function(layers, view, rows, seen, index) {
+  panel <- layers(0)
+  member <- view$fit$observed[index] == view$fit$classes[[view$output]]
+  if (length(view$outputs) == 1L) {
+    panel$points <- data.frame(x = seen, y = as.double(member))
+    return(c(panel, ylab = output_label(view)))
+  }
+  panel$rug <- if (!is.factor(seen)) data.frame(x = seen[member])
+  c(panel, xlab = paste0(" (", view$family$outputs[[view$output]], ")"), ylab = "Probability")
 }
 
 # The values `at` which to predict, and a function that gives values their `place` on the axis.
@@ -78,16 +75,13 @@ variable_grid <- function(fit, variable, count) {
   list(at = at, place = place)
 }
 
-# A classifier's `values` and `errors` are log odds, and its layers are probabilities.
+# `values` and `errors` are on the family's scale for intervals, and the layers on the output's.
 estimate_layers <- function(view, grid, values, errors) {
   df <- output_df(view$fit, view$state, view$output, view$run)
   margin <- errors * stats::qt((1 + view$level) / 2, df)
   limits <- list(y = values, lower = values - margin, upper = values + margin)
-  panel <- list()
-  if (is_classifier(view$fit)) {
-    limits <- lapply(limits, stats::plogis)
-    panel$ylim <- c(0, 1)
-  }
+  limits <- lapply(limits, view$family$scale$linkinv)
+  panel <- if (!is.null(view$family$limits)) list(ylim = view$family$limits)
   layer <- data.frame(x = grid$place(grid$at), limits)
   if (is.factor(layer$x)) {
     return(c(list(ranges = layer), panel))
@@ -129,8 +123,7 @@ between_anchors <- function(values, anchors) {
 }
 
 output_heights <- function(view, rows) {
-  values <- predict_rows(view$fit, view$state, rows, view$run)
-  (if (is_classifier(view$fit)) link_probabilities(values) else values)[, view$output]
+  drop(output_values(view$fit, view$state, rows, view$run, view$output))
 }
 
 effect_panels <- function(view, names) {
@@ -175,12 +168,9 @@ effect_panel <- function(view, variable, many, count) {
   anchors <- if (has_levels) seq_len(size) else anchor_positions(size)
   errors <- sample_errors(view, rows, many, variable, list(grid$at[anchors]), output_heights)
   means$estimate <- means$estimate + between_anchors(errors, anchors)
-  panel <- if (is_classifier(fit)) {
-    p <- pmin(1 - 1e-15, pmax(1e-15, means$estimate))
-    estimate_layers(view, grid, stats::qlogis(p), c(means$error) / (p * (1 - p)))
-  } else {
-    estimate_layers(view, grid, c(means$estimate) + fit$units$center[[view$output]], c(means$error))
-  }
+  center <- fit$units$center[[view$family$latents(view$output)[[1L]]]]
+  values <- view$family$scale$linkfun(c(means$estimate) + center)
+  panel <- estimate_layers(view, grid, values, c(means$error) / view$family$scale$mu.eta(values))
   if (is.null(panel$ranges)) {
     seen <- get_variable(fit$design$model, variable)[sampled_rows(fit, 500L)]
     panel$rug <- data.frame(x = grid$place(seen[!is.na(seen)]))

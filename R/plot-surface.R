@@ -27,7 +27,7 @@ surface_panel <- function(view, names) {
     points = data.frame(x = seen(1L), y = seen(2L)),
     xlab = variables$name[[1L]],
     ylab = variables$name[[2L]],
-    zlab = surface_label(view),
+    zlab = view$family$link_label(view$output),
     note = if (!alone) average_note(fit, many)
   )
 }
@@ -46,14 +46,5 @@ surface_variables <- function(view, names) {
 }
 
 surface_heights <- function(view, rows) {
-  values <- predict_rows(view$fit, view$state, rows, view$run)
-  (if (length(view$fit$classes) == 2L) cbind(-values, values) else values)[, view$output]
-}
-
-surface_label <- function(view) {
-  classes <- as_utf8(view$fit$classes)
-  if (is.null(classes)) {
-    return(output_label(view))
-  }
-  paste(if (length(classes) == 2L) "Log odds of" else "Link of", classes[[view$output]])
+  view$family$link_of(predict_rows(view$fit, view$state, rows, view$run), view$output)
 }

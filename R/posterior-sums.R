@@ -5,14 +5,11 @@
 # The sums t(shares) %*% outputs(rows), ordered by output. Their covariance is
 #   plus plus' - minus minus' + the sum over latent functions of signal * contrasts' K contrasts
 posterior_sums <- function(fit, state, rows, shares, run) {
-  values <- output_values(fit, state, rows, run)
-  contrasts <- lapply(seq_len(ncol(fit$fitted)), function(latent) {
-    slopes <- output_slopes(fit, values, latent)
-    do.call(cbind, lapply(seq_len(ncol(values)), function(k) shares * slopes[, k]))
-  })
-  factor_sums <- if (is_classifier(fit)) link_factors else response_factors
+  family <- fit_family(fit)
+  delayedAssign("values", family$linkinv(predict_rows(fit, state, rows, run)))
+  contrasts <- linearised(fit, values, shares, family$reported)
   c(
-    factor_sums(fit, state, rows, contrasts, run),
+    family$posterior$factors(fit, state, rows, contrasts, run),
     list(contrasts = contrasts, plan = rows$plan, points = plan_points(rows$plan, rows$x))
   )
 }
@@ -32,7 +29,7 @@ response_factors <- function(fit, state, rows, contrasts, run) {
   factors <- lapply(seq_along(contrasts), function(j) {
     own <- posterior(fit, state, j, run)
     sums <- reduce_rows(rows, contrasts[j], own$model$features, own$anchors, run)
-    parts <- posterior_loadings(own, sums$cross, sums$basis, run)
+    parts <- own$form$loadings(own, sums$cross, sums$basis, run)
     signal <- if (is.finite(own$signal)) own$signal else 0
     variances <- if (signal == 0) diag(assemble_covariance(own, parts, sums$prior, run))
     plus <- cbind(sqrt(own$scale) * parts$added, if (signal > 0) times_root(parts$free, signal))
@@ -66,16 +63,7 @@ link_factors <- function(fit, state, rows, contrasts, run) {
   )
 }
 
-output_values <- function(fit, state, rows, run) {
-  values <- predict_rows(fit, state, rows, run)
-  if (!is_classifier(fit)) {
-    return(values)
-  }
-  link_probabilities(values)[, choose_outputs(fit, NULL), drop = FALSE]
-}
-
-# The derivatives of the outputs `values` in one of the model's latent functions.
-output_slopes <- function(fit, values, latent) {
-  own <- col(values) == latent
-  if (is_classifier(fit)) values * (own - values[, latent]) else own * fit$units$spread[[latent]]
+# A column for each of the `outputs`, which by default are those that the family reports.
+output_values <- function(fit, state, rows, run, outputs = choose_outputs(fit, NULL)) {
+  fit_family(fit)$linkinv(predict_rows(fit, state, rows, run))[, outputs, drop = FALSE]
 }

@@ -42,39 +42,6 @@ t_degrees <- function(posterior, run) {
   if (df >= ample_df || posterior$n != problem$n) {
     return(df)
   }
-  count <- if (posterior$model$form == "dual") dual_directions else feature_directions
   most <- min(ample_df, problem$n - ncol(problem$basis))
-  max(1, df, min(count(posterior, problem, run), most, na.rm = TRUE))
-}
-
-# R is a multiple of W^-1/2 P W^-1/2. For many rows, tr(R^2) comes from fixed random probes.
-dual_directions <- function(posterior, problem, run) {
-  n <- problem$n
-  probes <- if (n <= 1000) {
-    diag(n)
-  } else {
-    signs <- rep(-1 / 8, 64 * n)
-    matrix(replace(signs, cpp_private_sample(64 * n, 32 * n), 1 / 8), 64L)
-  }
-  roots <- by_column(sqrt(problem$weights), nrow(probes))
-  whitened <- whiten(probes / roots, posterior$factor, run)
-  basis <- whiten(posterior$basis, posterior$basis_factor, run)
-  beyond <- whitened - tcross(times(whitened, basis, run), basis, run)
-  pulled <- unwhiten(beyond, posterior$factor, run) / roots
-  1 / sum((pulled / sum(posterior$precision / problem$weights))^2)
-}
-
-# R has the eigenvalues of lambda root' root, and 1 in each direction that the features miss.
-feature_directions <- function(posterior, problem, run) {
-  missed <- problem$n - ncol(problem$basis) - ncol(posterior$root)
-  inner <- cross(posterior$root, posterior$root, run)
-  if (missed < 0 && posterior$residual_df < 0.01) {
-    # Surplus features have eigenvalues of 1, which would swamp the tiny ones: use r (1 - r).
-    inner <- inner - posterior$lambda * times(inner, inner, run)
-    missed <- 0
-  }
-  if (missed == 0) {
-    return(sum(diag(inner))^2 / sum(inner^2))
-  }
-  posterior$residual_df^2 / max(0, missed + sum((posterior$lambda * inner)^2))
+  max(1, df, min(posterior$form$directions(posterior, run), most, na.rm = TRUE))
 }

@@ -13,15 +13,7 @@ describe_training <- function(fit) {
   if (!is.null(scores)) describe_line("Fit", paste("training", scores))
 }
 
-describe_model <- function(fit) {
-  if (!is_classifier(fit)) {
-    return("Kernel ridge regression")
-  }
-  classes <- shorten(toString(as_utf8(fit$classes)), 120L)
-  paste0("Kernel logistic regression, ", length(fit$classes), " classes: ", classes)
-}
-
-describe_fit <- function(fit, title = describe_model(fit)) {
+describe_fit <- function(fit, title = fit_family(fit)$title) {
   chosen <- if (isTRUE(fit$model$search$chosen)) ", chosen from the data"
   c(
     title,
@@ -67,14 +59,7 @@ describe_shards <- function(fit) {
   )
 }
 
-criterion_name <- function(fit, select) {
-  names <- if (is_classifier(fit)) {
-    c(reml = "marginal likelihood", loo = "leave-one-out loss")
-  } else {
-    c(reml = "REML", loo = "leave-one-out error")
-  }
-  c(names, gcv = "GCV", cv = "cross-validation")[[select]]
-}
+criterion_name <- function(fit, select) fit_family(fit)$criteria[[select]]
 
 describe_lambda <- function(fit) {
   lambda <- signif(fit$lambda, 4)

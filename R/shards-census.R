@@ -61,9 +61,6 @@ merge_censuses <- function(a, b) {
   total
 }
 
-# Without the overflow of squaring.
-hypotenuse <- function(a, b) Mod(complex(real = a, imaginary = b))
-
 # Recipes with the same signature encode a shard alike.
 recipe_signature <- function(recipe) {
   readers <- lapply(recipe$readers, function(reader) {

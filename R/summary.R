@@ -42,13 +42,14 @@ new_summary <- function(fit, level, responses, effects, measure) {
   check_number(level, 0, 1, exclusive = TRUE)
   check_flag(effects)
   all <- choose_outputs(check_fit(fit), responses)
+  family <- fit_family(fit)
   outputs <- if (is.null(responses)) utils::head(all, max_summary_responses) else all
-  hidden <- if (length(outputs) < length(all) && (effects || !is_classifier(fit))) {
+  hidden <- if (length(outputs) < length(all) && (effects || !family$joint)) {
     sprintf(
       "Only the first %d of %s %s are shown; `responses` chooses others.",
       length(outputs),
       format_count(length(all)),
-      if (is_classifier(fit)) "classes' effects" else "responses"
+      paste0(family$noun, if (family$joint) "' effects")
     )
   }
   result <- with_fit(fit, function(state, run) {
@@ -115,8 +116,8 @@ describe_repeats <- function(fit, observations) {
 # each costs a product with a large matrix, for a sample of them.
 held_out_sample <- function(fit, state, responses, run) {
   problem <- state$problem
-  model <- posterior(fit, state, responses[[1L]], run, pooled = TRUE)$model
-  most <- if (model$form == "dual") Inf else max(2000, signif(2e10 / model$features$count^2, 1L))
+  own <- posterior(fit, state, responses[[1L]], run, pooled = TRUE)
+  most <- max(2000, signif(2e10 / own$form$row_cost(own), 1L))
   index <- private_rows(nrow(problem$x), most)
   errors <- row_diagnostics(fit, state, run, responses, index)$loo
   first <- state_repeats(state)$first
@@ -133,7 +134,7 @@ fixed_table <- function(fit, state, responses, level, run) {
   errors <- lapply(responses[nrow(estimates) > 0L], function(j) {
     fixed_errors(fit, state, j, run) * fit$units$spread[[j]]
   })
-  outputs <- if (is_classifier(fit)) 2L else responses # the log odds are the second class's
+  outputs <- fit_family(fit)$reported[responses] # the one that each latent function stands for
   table <- data.frame(
     response = rep(outputs, each = nrow(estimates)),
     term = rep(as.character(rownames(estimates)), length(responses)),

@@ -167,7 +167,7 @@ sum_by_predictor <- function(values, input) {
 }
 
 # The metric is multiplied by this power of what multiplies the coordinates.
-metric_power <- function(leaf) if (kernel_families[[leaf$type]]$pairing == "manhattan") 1 else 2
+metric_power <- function(leaf) if (kernel_types[[leaf$type]]$pairing == "manhattan") 1 else 2
 
 period_gradient <- function(leaf, input, x, circle, pull) {
   angles <- 2 * pi * periodic_turns(leaf, input, x[, input$columns, drop = FALSE])

@@ -5,7 +5,7 @@
 #   stretch     function(leaf): what coordinates are multiplied by, besides any length scale
 #   raw         whether it reads unscaled columns
 #   embed       function(leaf, input, x): other coordinates to use in place of the columns x
-new_family <- function(
+new_kernel_type <- function(
   parameters = character(),
   pairing = "product",
   profile = function(leaf) new_profile("power"),
@@ -30,23 +30,23 @@ new_profile <- function(shape, exponent = 1, offset = 0) {
 exponential_profile <- function(leaf) new_profile("exponential")
 gaussian_stretch <- function(leaf) sqrt(0.5)
 
-kernel_families <- list(
-  rbf = new_family("lengthscale", "euclidean", exponential_profile, gaussian_stretch),
-  matern = new_family(
+kernel_types <- list(
+  rbf = new_kernel_type("lengthscale", "euclidean", exponential_profile, gaussian_stretch),
+  matern = new_kernel_type(
     c("nu", "lengthscale"),
     "euclidean",
     profile = function(leaf) new_profile(paste0("matern", 2 * leaf$nu, "2")),
     stretch = function(leaf) sqrt(2 * leaf$nu)
   ),
-  laplace = new_family("lengthscale", "manhattan", exponential_profile),
-  rational_quadratic = new_family(
+  laplace = new_kernel_type("lengthscale", "manhattan", exponential_profile),
+  rational_quadratic = new_kernel_type(
     c("alpha", "lengthscale"),
     "euclidean",
     profile = function(leaf) new_profile("rational_quadratic", leaf$alpha),
     stretch = gaussian_stretch
   ),
   # The periodic kernel is the Gaussian kernel of points on circles.
-  periodic = new_family(
+  periodic = new_kernel_type(
     c("period", "lengthscale"),
     "euclidean",
     exponential_profile,
@@ -57,20 +57,20 @@ kernel_families <- list(
       cbind(cospi(2 * turns), sinpi(2 * turns))
     }
   ),
-  linear = new_family("offset", profile = function(leaf) new_profile("power", 1, leaf$offset)),
-  polynomial = new_family(
+  linear = new_kernel_type("offset", profile = function(leaf) new_profile("power", 1, leaf$offset)),
+  polynomial = new_kernel_type(
     c("degree", "gamma", "offset"),
     profile = function(leaf) new_profile("power", leaf$degree, leaf$offset),
     stretch = function(leaf) sqrt(leaf$gamma)
   ),
-  cosine = new_family(raw = TRUE, embed = function(leaf, input, x) unit_rows(x)),
-  tanimoto = new_family(pairing = "tanimoto", raw = TRUE),
-  features = new_family(raw = TRUE, embed = function(leaf, input, x) {
+  cosine = new_kernel_type(raw = TRUE, embed = function(leaf, input, x) unit_rows(x)),
+  tanimoto = new_kernel_type(pairing = "tanimoto", raw = TRUE),
+  features = new_kernel_type(raw = TRUE, embed = function(leaf, input, x) {
     call_feature_map(leaf, input, x)
   }),
-  "function" = new_family(raw = TRUE),
-  precomputed = new_family(raw = TRUE),
-  lookup = new_family(raw = TRUE)
+  "function" = new_kernel_type(raw = TRUE),
+  precomputed = new_kernel_type(raw = TRUE),
+  lookup = new_kernel_type(raw = TRUE)
 )
 
 periodic_turns <- function(leaf, input, x) {
