@@ -113,8 +113,8 @@ first_near_rows <- function(x) {
     .Call(`_kernridge_first_near_rows`, x)
 }
 
-cpp_new_shifted <- function(spec, noise, basis, y, control) {
-    .Call(`_kernridge_cpp_new_shifted`, spec, noise, basis, y, control)
+cpp_new_shifted <- function(spec, task, control) {
+    .Call(`_kernridge_cpp_new_shifted`, spec, task, control)
 }
 
 cpp_solve_shifted <- function(handle, shift, tolerance, max_steps, control) {

@@ -2,26 +2,28 @@
 # responses are the latent functions, so `design$y` holds class indicators and `fitted` the link.
 # It adds `observed`, the response as a factor, and `classes`, the levels that carry weight.
 
-fit_classifier <- function(design, settings, run) {
+logistic_engine <- function() {
+  new_engine(encode_classes, class_units, learn_logistic, "kernridge_classifier")
+}
+
+encode_classes <- function(design, settings, run) {
   observed <- observed_classes(design)
   classes <- modelled_classes(observed, design)
   check_classifier_size(settings, counted(design), length(classes), run)
   indicators <- class_indicators(observed, classes)
   design$y <- if (length(classes) == 2L) indicators[, 2L, drop = FALSE] else indicators
-  state <- start_fit(design, settings)
-  design$folds <- state$rows$folds
-  rows <- counted_rows(state$rows)
-  space <- training_space(rows$x, state, settings, run)
-  latents <- ncol(design$y)
-  units <- list(
-    center = numeric(latents),
-    spread = rep(1, latents),
-    weight = 1,
-    fixed = fixed_map(rows$fixed, design$blueprint$intercept)
-  )
-  state$problem <- c(new_problem(rows, units), random_folds = settings$random_folds)
-  task <- new_task(state, indicators)
-  check_folds(task)
+  c(design, list(fields = list(observed = observed, classes = classes)))
+}
+
+# Log odds and weights are safe to compute in as they are.
+class_units <- function(rows, intercept) {
+  latents <- ncol(rows$y)
+  map <- fixed_map(rows$fixed, intercept)
+  list(center = numeric(latents), spread = rep(1, latents), weight = 1, fixed = map)
+}
+
+learn_logistic <- function(state, space, units, settings, run) {
+  task <- new_task(state)
   choice <- list(select = classifier_select(settings), lambda = settings$lambda)
   choice$search <- length(choice$lambda) != 1L || !is.null(settings$select)
   delayedAssign("seen", observed_task(task, state_repeats(state)))
@@ -31,17 +33,10 @@ fit_classifier <- function(design, settings, run) {
   } else {
     choose(space)
   }
-  state$plan <- tuned$plan
   choice$hint <- tuned$hint
-  model <- solve_classifier(state$plan, task, seen, choice, settings$solver, run)
+  model <- solve_classifier(tuned$plan, task, seen, choice, settings$solver, run)
   model$search <- tuned$search
-  fit <- finish_fit(design, settings, state, model, space, units, run)
-  fit$lambda <- model$lambda[[1L]]
-  fit$observed <- observed
-  fit$classes <- classes
-  class(fit) <- c("kernridge_classifier", class(fit))
-  remember_state(fit, state)
-  fit
+  list(plan = tuned$plan, model = model)
 }
 
 # The response with all the levels that it came with, ordered if it was.
@@ -96,10 +91,11 @@ class_indicators <- function(observed, classes) {
   1 * outer(as.integer(observed), match(classes, levels(observed)), `==`)
 }
 
-new_task <- function(state, indicators) {
+new_task <- function(state) {
   counted <- is_counted(state$rows)
   task <- state$problem
-  task$y <- indicators[counted, , drop = FALSE]
+  y <- unname(state$rows$y[counted, , drop = FALSE])
+  task$y <- if (ncol(y) == 1L) cbind(1 - y, y) else y
   task$offset <- as.vector(state$rows$offset)[counted]
   task
 }
@@ -136,7 +132,7 @@ solve_classifier <- function(plan, task, seen, choice, solver, run) {
   if (identical(route$features$form, "nystrom")) {
     route$approximation <- nystrom_error(route$features, plan, task, run)
     # A row's curvature is at most a quarter of its weight, so its noise is at least 4 lambda.
-    if (solver == "auto" && !is_faithful(c(route, list(lambda = 4 * lambda)))) {
+    if (solver == "auto" && !is_faithful(route$approximation$missed, 4 * lambda)) {
       route <- route[c("solver", "tuning")]
     }
   }
@@ -145,7 +141,7 @@ solve_classifier <- function(plan, task, seen, choice, solver, run) {
 
 # NULL for the dual form. A large fit that tunes itself tries centres first.
 classifier_features <- function(plan, task, choice, solver, run) {
-  as_pilot <- solver == "auto" && choice$search && task$n > max_quick_exact_rows
+  as_pilot <- choice$search && may_keep_pilot(task, solver)
   if (solver == "primal") {
     primal_features(plan, task, run)
   } else if (solver == "nystrom" || as_pilot) {
@@ -180,11 +176,6 @@ memory_for_each_block <- function(run, task) {
     run$memory <- run$memory / (ncol(task$y) - 1)^2
   }
   run
-}
-
-starting_rank <- function(task, run) {
-  rank <- ceiling(max(100, min(1000, task$n / 10) / sqrt(ncol(task$y) - 1)))
-  min(rank, most_pivots(task, run, memory_budget(run, pivot_bytes(task, rank))))
 }
 
 # What the centres miss of the kernel's diagonal, from a sample unless that finds nothing.

@@ -65,8 +65,8 @@ adjust_kernel <- function(candidates, free, task, settings, run) {
   }
   results <- lapply(candidates, function(candidate) assess(candidate$plan))
   # As in Akaike's criterion, each parameter fitted to these rows flatters the loss by about one.
-  flattery <- vapply(candidates, function(candidate) as.double(candidate$search$parameters), 0)
-  winner <- which.min(vapply(results, `[[`, 0, "value") + flattery)
+  optimism <- vapply(candidates, function(candidate) as.double(candidate$search$parameters), 0)
+  winner <- which.min(vapply(results, `[[`, 0, "value") + optimism)
   base <- best <- results[[winner]]
   leaves <- which(free(base$plan))
   power <- -2 # the best lambda moves roughly as a power of the length scale

@@ -24,9 +24,7 @@ class_sums <- function(fit, state, stacked, outputs, run) {
   })
 }
 
-fit_task <- function(fit, state) new_task(state, class_indicators(fit$observed, fit$classes))
-
-fit_space <- function(fit, state, rank, run, values = NULL, task = fit_task(fit, state)) {
+fit_space <- function(fit, state, rank, run, values = NULL, task = new_task(state)) {
   if (fit$model$form == "dual") {
     given <- !isTRUE(fit$model$tuning$estimated) || fit$lambda == 0
     dual_space(state$plan, task, "auto", rank, if (given) fit$lambda, run, values)
@@ -40,12 +38,6 @@ fit_log_odds <- function(fit, state) {
   to_log_odds(fit$fitted - (state$rows$offset %||% 0))[is_counted(fit), , drop = FALSE]
 }
 
-# For many classes, having enough pivots matters more than having the terms between the classes.
-posterior_rank <- function(task) {
-  latents <- ncol(task$y) - 1L
-  floor(max(max_pivots / latents, if (has_many_classes(task)) 2500 / sqrt(latents)))
-}
-
 # The `features` and `hessian`, the `log_ratio` of determinants, the `dispersion` that multiplies
 # its covariances, and each counted row's `leverage` and leave-one-out `shift`. A row is left out
 # with all of its copies.
@@ -54,7 +46,7 @@ classifier_posterior <- function(fit, state, run) {
 }
 
 new_classifier_posterior <- function(fit, state, run) {
-  given <- fit_task(fit, state)
+  given <- new_task(state)
   repeats <- state_repeats(state)
   first <- repeats$first %||% seq_len(given$n)
   task <- pooled_problem(given, first)
@@ -185,7 +177,7 @@ held_out_link <- function(fit, type) {
     } else if (is.null(state$problem$folds)) {
       abort("{.code type = \"cv\"} needs a fit that was given {.arg folds}.")
     } else {
-      space <- fit_space(fit, state, starting_rank(fit_task(fit, state), run), run)
+      space <- fit_space(fit, state, starting_rank(new_task(state), run), run)
       fold_values(space, NULL, fit$lambda, run, run$tolerance)
     }
     link <- fit$fitted

@@ -62,11 +62,9 @@ wants_pivots <- function(space, run) {
     fits_in_memory(pivot_bytes(space$task, min(2 * count, most_pivots(space$task, run))), run)
 }
 
-fits_in_memory <- function(bytes, run) bytes <= memory_budget(run, bytes)
-
 # Shares that sum to one, mostly in proportion to the trace of each row's curvature.
 row_importance <- function(curvature) {
-  sizes <- rowSums(curvature * (1 - curvature / pmax(rowSums(curvature), 1e-300)))
+  sizes <- rowSums(class_curvature(curvature))
   0.95 * sizes / max(sum(sizes), 1e-300) + 0.05 / length(sizes)
 }
 
@@ -77,7 +75,8 @@ thin_curvature <- function(curvature, count) {
     return(curvature)
   }
   chances <- pmin(1, count * row_importance(curvature))
-  curvature * (cpp_private_sample(n, n) <= n * chances) / chances
+  # Multiples of the golden ratio fill (0, 1) evenly over any run of rows.
+  curvature * ((seq_len(n) * (sqrt(5) - 1) / 2) %% 1 <= chances) / chances
 }
 
 # The Hessian's inverse within the span of the features, and the penalty's beyond it.

@@ -9,12 +9,6 @@
 #   step_cost     of one conjugate gradient step, in multiplications
 #   most_coupled  see classify-hessian.R
 
-max_stored_kernel_bytes <- 2^31
-
-can_store <- function(bytes, run) {
-  bytes <= max_stored_kernel_bytes && fits_in_memory(2 * bytes, run)
-}
-
 new_latent_space <- function(form, solver, count, plan, task) {
   space <- new.env(parent = emptyenv())
   space$form <- form

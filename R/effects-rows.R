@@ -9,7 +9,7 @@ pair_cost <- function(state, width = stored_width(state$rows$x)) {
   sum(ifelse(in_r, 20, 1)) * max(1, width / 16)
 }
 
-# What predicting one row costs. Explicit features are built in R.
+# What predicting one row costs. An explicit feature is written and then multiplied.
 row_cost <- function(fit, state, width = stored_width(state$rows$x)) {
   size <- nrow(fit$model$coefficients)
   if (fit$model$form == "primal") 40 * size else size * pair_cost(state, width) + 40 * width

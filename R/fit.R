@@ -11,10 +11,7 @@ fit_design <- function(design, settings) {
   settings$random_folds <- length(folds) == 1L
   with_run(settings$control, function(run) {
     run$centers <- encode_centers(run$centers, design, settings)
-    if (is.factor(design$y)) {
-      return(fit_classifier(design, settings, run))
-    }
-    fit_regression(design, settings, run)
+    assemble_fit(design, settings, run)
   })
 }
 
@@ -64,34 +61,40 @@ encode_centers <- function(centers, design, settings) {
   encoded$x
 }
 
+# From a design to a fit, for every family. Its engine has these steps:
+#   encode  (design, settings, run): the design with a numeric `y`, and the `fields` of the fit
+#   units   (rows, intercept): those of the problem (see problem.R)
+#   learn   (state, space, units, settings, run): the `plan`, and the `model` that solves it
 # Where the design is a sample, `whole` describes all rows: their number `n`, their columns'
 # `moments`, the `units`, the `fold_count` and the `stream`.
-fit_regression <- function(design, settings, run, whole = NULL) {
-  state <- start_fit(design, settings)
-  design$folds <- state$rows$folds
+assemble_fit <- function(design, settings, run, whole = NULL) {
+  engine <- if (is.factor(design$y)) logistic_engine() else least_squares_engine()
+  design <- engine$encode(design, settings, run)
+  state <- new_state(design, settings$flat)
+  if (!is.null(design$folds)) {
+    design$folds <- state$rows$folds <- with_copies_together(design$folds, state_repeats(state))
+  }
   rows <- counted_rows(state$rows)
   space <- training_space(rows$x, state, settings, run)
-  units <- whole$units %||% new_units(rows$fixed, rows$y, rows$weights, design$blueprint$intercept)
+  units <- whole$units %||% engine$units(rows, design$blueprint$intercept)
   state$problem <- c(new_problem(rows, units), random_folds = settings$random_folds)
   if (!is.null(whole)) {
     space[c("mean", "sd")] <- list(whole$moments[, 1L], whole$moments[, 2L])
     state$problem[c("n", "fold_count", "stream")] <- whole[c("n", "fold_count", "stream")]
   }
-  learnt <- learn(state, space, units, settings, run)
+  check_folds(state$problem)
+  learnt <- engine$learn(state, space, units, settings, run)
   state$plan <- learnt$plan
   fit <- finish_fit(design, settings, state, learnt$model, space, units, run)
   fit$n <- whole$n %||% fit$n
+  fit[names(design$fields)] <- design$fields
+  class(fit) <- c(engine$class, class(fit))
+  if (fit_family(fit)$joint) fit$lambda <- fit$lambda[[1L]]
   remember_state(fit, state)
   fit
 }
 
-start_fit <- function(design, settings) {
-  state <- new_state(design, settings$flat)
-  if (!is.null(design$folds)) {
-    state$rows$folds <- with_copies_together(design$folds, state_repeats(state))
-  }
-  state
-}
+new_engine <- function(encode, units, learn, class = NULL) as.list(environment())
 
 # A table's columns are scaled as its expanded rows would be.
 training_space <- function(x, state, settings, run) {
@@ -112,49 +115,6 @@ finish_fit <- function(design, settings, state, model, space, units, run) {
   fit <- new_fit(design, settings, state$plan, model, space, units)
   fit$fitted <- to_response_units(fitted, units, design$offset)
   fit
-}
-
-# Estimates what is unknown and solves the problem. Returns the `plan` and the `model`.
-learn <- function(state, space, units, settings, run) {
-  problem <- state$problem
-  check_solver_size(settings, problem$n, run)
-  choice <- list(
-    select = settings$select %||% "reml",
-    lambda = if (!is.null(settings$lambda)) settings$lambda / units$weight,
-    search = length(settings$lambda) != 1L || !is.null(settings$select)
-  )
-  check_folds(problem)
-  plan <- if (!is.null(settings$flat)) state_plan(state, settings$flat, space)
-  check_user_kernels(plan, problem$x, run)
-  delayedAssign("seen", observations(problem, state_repeats(state)))
-  tuned <- learn_kernel(plan, state, space, seen, choice, run)
-  choice$hint <- tuned$lambda
-  choice$penalty <- tuned$penalty
-  chooses <- length(choice$lambda) != 1L
-  model <- if (chooses && repeats_decide_lambda(problem, state_repeats(state))) {
-    solve_after_observations(tuned$plan, problem, seen, choice, settings$solver, run)
-  } else {
-    solve_problem(tuned$plan, problem, choice, settings$solver, run)
-  }
-  if (!all_finite(model$coefficients)) {
-    abort_overflow()
-  }
-  model$search <- tuned$search
-  list(plan = tuned$plan, model = model)
-}
-
-# `plan` is NULL for the default kernel. What is `seen` is only evaluated if there is a search.
-learn_kernel <- function(plan, state, space, seen, choice, run) {
-  if (!is.null(plan) && !has_unknowns(plan)) {
-    return(list(plan = plan))
-  }
-  problem <- seen$problem %||% state$problem
-  choice <- in_observed_units(choice, seen)
-  if (is.null(plan)) {
-    choose <- function(space) choose_kernel(state$columns, space, problem, choice, run)
-    return(in_observed_space(state, space, problem$x, choose))
-  }
-  tune_kernel(plan, problem, choice, run)
 }
 
 new_fit <- function(design, settings, plan, model, space, units) {

@@ -59,6 +59,8 @@ system_number <- function(file, label) {
   as.numeric(sub("^\\D*([0-9]+).*", "\\1", found[1L]))
 }
 
+fits_in_memory <- function(bytes, run) bytes <= memory_budget(run, bytes)
+
 check_memory <- function(bytes, run, job, alternative) {
   budget <- memory_budget(run, bytes)
   if (bytes > budget) {

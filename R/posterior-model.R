@@ -1,9 +1,6 @@
 # Which rows and which model a regression's posterior rests on. They are the fit's own, unless some
 # rows are copies or the exact posterior is too dear.
 
-# Beyond this many rows, the posterior of an exact fit comes from a low-rank model.
-max_exact_posterior_rows <- 20000
-
 # A few ties in ordinary data are left as lm() would leave them. Near interpolation, one is too
 # many.
 copies_matter <- function(fit, state, run) {
@@ -85,9 +82,7 @@ affordable_model <- function(model, plan, problem, run) {
     choice <- list(lambda = model$lambda, search = FALSE)
     return(solve_with_features(plan, problem, choice, "primal", run))
   }
-  affordable <- problem$n <= max_exact_posterior_rows &&
-    triangle_bytes(problem$n) <= max(run$memory %||% Inf, 2^20)
-  if (affordable) model else low_rank_stand_in(model, plan, problem, run)
+  if (has_exact_posterior(problem, run)) model else low_rank_stand_in(model, plan, problem, run)
 }
 
 low_rank_stand_in <- function(model, plan, problem, run) {

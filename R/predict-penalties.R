@@ -42,7 +42,7 @@ release_grid <- function() {
   grid <- the$grid
   the$grid <- NULL
   if (!is.null(grid)) {
-    release_poles(grid)
+    release_bases(grid)
     rm(list = names(grid), envir = grid)
   }
 }
@@ -87,7 +87,7 @@ model_at_penalty <- function(grid, fit, state, lambda, run) {
     return(solve_summary(model$features, model$summary, state$plan, problem, lambdas, run))
   }
   shared <- if (model$form == "dual" && lambda >= grid$least_lambda) {
-    solve_near_pole(grid, state, model$lambda[[1L]], lambda, run)
+    solve_near_base(grid, state, model$lambda[[1L]], lambda, run)
   }
   shared %||% solve_dual(state$plan, problem, lambdas, "auto", run)
 }
@@ -95,7 +95,7 @@ model_at_penalty <- function(grid, fit, state, lambda, run) {
 # The kernel matrix, the preconditioner and the last solution carry over to the next lambda.
 classifier_at_penalty <- function(grid, fit, state, lambda, run) {
   last <- grid$classifier
-  task <- fit_task(fit, state)
+  task <- new_task(state)
   if (is.null(last) || (lambda < grid$least_lambda && fit$model$form == "dual")) {
     fit$lambda <- lambda
     last <- list(space = fit_space(fit, state, starting_rank(task, run), run))

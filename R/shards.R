@@ -107,7 +107,7 @@ fit_shards <- function(shards, request, settings) {
       fold_count = recipe$folds$count,
       stream = shard_stream(shards, recipe, units, settings$control, run)
     )
-    fit <- fit_regression(design, settings, run, whole)
+    fit <- assemble_fit(design, settings, run, whole)
     fit$shards <- list(
       count = length(shards$sources),
       omitted = totals$omitted,

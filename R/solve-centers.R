@@ -22,19 +22,6 @@ choose_centers <- function(plan, problem, choice, as_pilot, run) {
   features
 }
 
-# Near the sizes where exact fits end, more centres keep the step in accuracy small.
-default_centers <- function(n, as_pilot, run) {
-  work <- if (as_pilot || n <= max_quick_exact_rows) {
-    0
-  } else if (n <= max_exact_rows) {
-    2e11
-  } else {
-    8e11
-  }
-  count <- min(4000, max(2000, floor(sqrt(work / n))))
-  max(1, min(count, floor(sqrt((run$memory %||% Inf) / feature_bytes(1)))))
-}
-
 # Centres that add nothing to the span of the others are left out. `exact` features must reproduce
 # the kernel, which is impossible if rounding has made it indefinite.
 nystrom_features <- function(plan, x, importance, count, enough, run, exact = FALSE) {

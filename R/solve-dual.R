@@ -16,7 +16,7 @@ solve_dual <- function(plan, problem, lambda, solver, run) {
   if (solver == "dual") {
     check_dual_memory(4 * n^2, n, run)
   } else {
-    factor_cost <- if (solver == "auto") n^3 / 6 + 500 * n^2 else Inf
+    factor_cost <- if (solver == "auto") dual_factor_cost(n) else Inf
     quick <- solve_by_products(plan, problem, lambda, factor_cost, run)
     if (!is.null(quick)) {
       return(quick)

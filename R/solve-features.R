@@ -1,8 +1,6 @@
 # Models with a limited number of features: a kernel's own (primal), or those of some centres
 # (Nystrom). The rows enter only through sums, so they can come in chunks or from elsewhere.
 
-max_features <- 20000
-
 # A few square matrices: the Gram matrix, its reduced form and their factors.
 feature_bytes <- function(count) 4 * 8 * as.double(count)^2
 

@@ -1,4 +1,4 @@
-# Choosing a solver, and running it. Each returns a model:
+# Running the solver that route.R chooses. Each returns a model:
 #   form                "dual", "primal" or "nystrom"
 #   solver, exact       what the user is told
 #   lambda              for each response, in the problem's units
@@ -6,13 +6,6 @@
 #   basis_coefficients  on the problem's basis
 #   fitted              if the solver has them anyway
 # and, for the last two forms, the `features` and their `summary`.
-
-# With everything given, fits are exact up to this many rows.
-max_exact_rows <- 50000
-# Lambda is chosen on the exact model up to this many rows, and beyond on a low-rank one.
-max_exact_tuning_rows <- 4000
-# After that, fits are exact up to this many rows, or where the low-rank model misses too much.
-max_quick_exact_rows <- 20000
 
 # `choice` holds `select`, and `lambda`: NULL or candidates. `search` says whether to score them.
 solve_problem <- function(plan, problem, choice, solver, run) {
@@ -41,8 +34,7 @@ run_solver <- function(plan, problem, choice, solver, run) {
   if (!choice$search) {
     return(solve_dual(plan, problem, rep_len(choice$lambda, ncol(problem$y)), solver, run))
   }
-  path_fits <- dual_path_bytes(problem$n, choice$select) <= (run$memory %||% Inf)
-  if (solver == "dual" || (problem$n <= max_exact_tuning_rows && path_fits)) {
+  if (has_exact_path(problem, choice$select, solver, run)) {
     return(solve_dual_by_path(plan, problem, choice, solver, run))
   }
   solve_after_pilot(plan, problem, choice, solver, run)
@@ -50,12 +42,11 @@ run_solver <- function(plan, problem, choice, solver, run) {
 
 # Lambda comes from a low-rank model of all rows, which is kept if it is large and faithful.
 solve_after_pilot <- function(plan, problem, choice, solver, run) {
-  may_keep <- solver == "auto" && problem$n > max_quick_exact_rows
-  # Thousands of sparse columns are nearly orthogonal, so a few centres can't stand for them.
-  pilot <- if (!is_sparse_linear(plan, problem$x) || feature_count(plan) <= max_exact_tuning_rows) {
+  may_keep <- may_keep_pilot(problem, solver)
+  pilot <- if (has_useful_pilot(plan, problem)) {
     solve_with_features(plan, problem, choice, "nystrom", run, as_pilot = !may_keep)
   }
-  faithful <- !is.null(pilot) && is_faithful(pilot)
+  faithful <- !is.null(pilot) && is_faithful(pilot$approximation$missed, pilot$lambda)
   if (may_keep && faithful) {
     return(pilot)
   }
@@ -74,43 +65,6 @@ solve_after_pilot <- function(plan, problem, choice, solver, run) {
   pilot <- path <- NULL
   c(solve_dual(plan, problem, tuning$lambda, solver, run), list(tuning = tuning))
 }
-
-# Returns "auto" where the exact solvers are to choose between themselves.
-resolve_solver <- function(solver, plan, problem, run) {
-  if (!is.null(run$centers)) {
-    if (!solver %in% c("auto", "nystrom")) {
-      abort("{.arg centers} is for the Nystrom solver, but {.arg solver} is {.val {solver}}.")
-    }
-    return("nystrom")
-  }
-  if (solver == "primal" && is.infinite(feature_count(plan))) {
-    abort(c(
-      "The primal solver needs a kernel with finitely many features.",
-      i = "Use {.code solver = \"auto\"}, or a linear, polynomial, cosine or features kernel."
-    ))
-  }
-  if (solver == "auto") automatic_solver(plan, problem, run) else solver
-}
-
-automatic_solver <- function(plan, problem, run) {
-  n <- as.double(problem$n)
-  m <- feature_count(plan)
-  exact <- (n <= max_exact_rows || is_sparse_linear(plan, problem$x)) && is.null(problem$stream)
-  dual_cost <- if (exact) n^2 * (stored_width(problem$x) + n / 3) else Inf
-  primal_fits <- m <= max_features && feature_bytes(m) <= (run$memory %||% Inf)
-  # Large dual fits run in single precision, at twice the speed.
-  primal_cost <- m^2 * (n + m / 3) * if (m > 500) 2 else 1
-  if (primal_fits && primal_cost <= dual_cost) {
-    "primal"
-  } else if (exact) {
-    "auto"
-  } else {
-    "nystrom"
-  }
-}
-
-# What the low-rank model misses acts as extra noise. It is faithful while that is a small part.
-is_faithful <- function(model) model$approximation$missed <= 0.3 * min(model$lambda)
 
 # The model's values on `rows`, in the problem's units. `anchors` are the points that its
 # coefficients belong to.

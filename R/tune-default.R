@@ -38,6 +38,12 @@ max_warped_columns <- 800L
 loose_spread <- 1.25
 warp_margin <- 4
 
+# Normal priors on the logarithms of parameters, which keep flat directions from drifting.
+default_priors <- list(alpha = list(mean = 1, sd = 2), laplace_weight = list(mean = -2, sd = 1.5))
+
+# A Laplace part with a short length scale would pass for noise.
+is_held_long <- function(slot, plan) plan$leaves[[slot$leaf]]$type == "laplace"
+
 choose_kernel <- function(columns, space, problem, choice, run) {
   rows <- tuning_rows(problem, max_default_rows, run)
   sizes <- stage_sizes(rows)
@@ -57,9 +63,9 @@ choose_kernel <- function(columns, space, problem, choice, run) {
     best <- try_warp(best, problem, choice, sizes[[1L]], run)
     best <- try_trend(best, columns, space, problem, choice, sizes[[1L]], run)
     # Each of many length scales has a little left to gain, which no prediction shows.
-    haste <- max(1, length(slot_field(best$slots, "start")) / 40)
+    slack <- max(1, length(slot_field(best$slots, "start")) / 40)
     for (size in sizes[-1L]) {
-      best <- continue_candidate(best, problem, choice, size, run, haste)
+      best <- continue_candidate(best, problem, choice, size, run, slack)
     }
   }
   tuned <- finish_search(best, best$evaluations, rows, choice)
@@ -127,16 +133,12 @@ default_candidates <- function(columns, space, x, spans = NULL) {
 # Shared length scales first, and then one for each predictor, drawn toward their mean.
 screen_candidate <- function(plan, problem, choice, rows, run) {
   slots <- lapply(parameter_slots(plan, problem), function(slot) {
-    if (slot$name == "alpha") {
-      slot$prior <- list(mean = 1, sd = 2)
-    }
-    if (slot$leaf == 2L) {
-      slot$lower <- slot$typical # any shorter, the Laplace part would pass for noise
-    }
+    slot$prior <- default_priors[[slot$name]]
+    if (is_held_long(slot, plan)) slot$lower <- slot$typical
     slot
   })
   if (anyNA(plan$weights)) {
-    share <- list(which = 2L, mimicry = 0.5, prior = list(mean = -2, sd = 1.5))
+    share <- list(which = 2L, roughness = 0.5, prior = default_priors$laplace_weight)
     slots <- c(slots, list(c(new_slot(0L, "weights", 0.1, 1e9, 1e4), share)))
   }
   trial <- new_trial(plan, problem, rows, choice$select, run)
@@ -164,7 +166,8 @@ free_lengthscales <- function(shared, problem, choice, rows, run) {
   fit_with <- function(result, spread) {
     for (s in which(slot_field(shared$slots, "name") == "lengthscale")) {
       slot <- shared$slots[[s]]
-      result$slots[[s]]$prior <- list(mean = if (slot$leaf == 2L) slot$start, sd = spread)
+      centre <- if (is_held_long(slot, shared$plan)) slot$start # otherwise their own mean
+      result$slots[[s]]$prior <- list(mean = centre, sd = spread)
       result$slots[[s]]$lower <- pmin(slot$lower, slot$start - 6)
     }
     result <- continue_candidate(result, problem, choice, rows, run)
@@ -196,10 +199,10 @@ try_warp <- function(result, problem, choice, rows, run) {
 }
 
 # Predictions settle long before the criterion does, so the tolerance grows with the rows.
-continue_candidate <- function(result, problem, choice, rows, run, haste = 1) {
+continue_candidate <- function(result, problem, choice, rows, run, slack = 1) {
   coordinates <- needs_coordinates(result$slots, result$plan)
   trial <- new_trial(result$plan, problem, rows, choice$select, run, coordinates)
-  tolerance <- 1e-4 * max(rows, 200) * haste
+  tolerance <- 1e-4 * max(rows, 200) * slack
   continued <- minimise(result$plan, result$slots, trial, run, tolerance, steps = 60L)
   continued$evaluations <- continued$evaluations + result$evaluations
   continued

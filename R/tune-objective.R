@@ -1,6 +1,6 @@
 # The criterion as a function of a plan's unknowns, on one sample of rows.
 
-# A sample prepared for many evaluations. Leaves that are dear to evaluate, and that only a shared
+# A sample prepared for many evaluations. Leaves that are costly to evaluate, and that only a shared
 # scale will change, are evaluated once into a table.
 new_trial <- function(
   plan,
@@ -27,7 +27,7 @@ new_trial <- function(
     problem$x <- as.matrix(problem$x)
   }
   tables <- lapply(seq_along(plan$leaves), function(l) {
-    if (!coordinates[[l]] && is_dear(plan$leaves[[l]], plan$inputs[[l]])) {
+    if (!coordinates[[l]] && is_tabulated(plan$leaves[[l]], plan$inputs[[l]])) {
       metric_table(plan, l, problem$x, run)
     }
   })
@@ -45,7 +45,7 @@ new_trial <- function(
   list(problem = problem, task = task, tables = tables, warped = warped)
 }
 
-is_dear <- function(leaf, input) {
+is_tabulated <- function(leaf, input) {
   leaf$type %in%
     c("function", "features") ||
     (length(input$columns) > 60L && length(leaf$lengthscale) <= 1L && leaf$type != "periodic")
@@ -190,17 +190,17 @@ score_slots <- function(plan, slots, trial, differentiate, run) {
   gradients <- lapply(slots, slot_gradient, plan, points, trial$problem$x, score)
   deviations <- unlist(lapply(slots, prior_deviations))
   spreads <- unlist(lapply(slots, function(slot) rep_len(slot$prior$sd %||% 1, length(slot$start))))
-  mimicry <- mimicry_penalty(slots, plan$lambda)
+  roughness <- roughness_penalty(slots, plan$lambda)
   list(
-    value = score$value + sum(deviations^2) / 2 + mimicry$value,
-    gradient = unlist(gradients, use.names = FALSE) + deviations / spreads + mimicry$gradient
+    value = score$value + sum(deviations^2) / 2 + roughness$value,
+    gradient = unlist(gradients, use.names = FALSE) + deviations / spreads + roughness$gradient
   )
 }
 
 # A rough part of a kernel and the noise are hard to tell apart. The weight of a slot with a
-# `mimicry` costs that times log(1 + weight / lambda), which settles doubt in favour of noise.
-mimicry_penalty <- function(slots, lambda) {
-  rough <- !vapply(slots, function(slot) is.null(slot$mimicry), NA)
+# `roughness` costs that times log(1 + weight / lambda), which settles doubt in favour of noise.
+roughness_penalty <- function(slots, lambda) {
+  rough <- !vapply(slots, function(slot) is.null(slot$roughness), NA)
   if (!any(rough)) {
     return(list(value = 0, gradient = 0))
   }
@@ -208,7 +208,7 @@ mimicry_penalty <- function(slots, lambda) {
   ratio <- exp(slot$start) / lambda
   signs <- rough - (slot_field(slots, "name") == "lambda")
   signs <- rep(signs, lengths(lapply(slots, `[[`, "start")))
-  list(value = slot$mimicry * log1p(ratio), gradient = slot$mimicry * ratio / (1 + ratio) * signs)
+  lapply(list(value = log1p(ratio), gradient = ratio / (1 + ratio) * signs), `*`, slot$roughness)
 }
 
 # A slot's `prior` is normal, with an `sd`, around its `mean` or else around the slot's own mean.

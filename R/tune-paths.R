@@ -58,9 +58,6 @@ dual_path <- function(spec, problem, select, run) {
 # Well above the rounding in a kernel matrix whose diagonal reaches `size`.
 least_lambda <- function(n, size) 100 * max(n, 100) * .Machine$double.eps * size
 
-# Up to this many folds, reducing the rows outside each costs less than a block for each lambda.
-max_refitted_folds <- 6L
-
 held_out_score <- function(spec, form, problem, select, run) {
   layout <- holdout_layout(problem, select)
   squares <- if (select == "cv" && length(layout$ends) <= max_refitted_folds) {

@@ -332,16 +332,14 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_new_shifted
-SEXP cpp_new_shifted(SEXP spec, SEXP noise, SEXP basis, SEXP y, SEXP control);
-RcppExport SEXP _kernridge_cpp_new_shifted(SEXP specSEXP, SEXP noiseSEXP, SEXP basisSEXP, SEXP ySEXP, SEXP controlSEXP) {
+SEXP cpp_new_shifted(SEXP spec, SEXP task, SEXP control);
+RcppExport SEXP _kernridge_cpp_new_shifted(SEXP specSEXP, SEXP taskSEXP, SEXP controlSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type spec(specSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type noise(noiseSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type basis(basisSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type y(ySEXP);
+    Rcpp::traits::input_parameter< SEXP >::type task(taskSEXP);
     Rcpp::traits::input_parameter< SEXP >::type control(controlSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_new_shifted(spec, noise, basis, y, control));
+    rcpp_result_gen = Rcpp::wrap(cpp_new_shifted(spec, task, control));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -626,7 +624,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_kernridge_mix_columns", (DL_FUNC) &_kernridge_mix_columns, 4},
     {"_kernridge_first_equal_rows", (DL_FUNC) &_kernridge_first_equal_rows, 1},
     {"_kernridge_first_near_rows", (DL_FUNC) &_kernridge_first_near_rows, 1},
-    {"_kernridge_cpp_new_shifted", (DL_FUNC) &_kernridge_cpp_new_shifted, 5},
+    {"_kernridge_cpp_new_shifted", (DL_FUNC) &_kernridge_cpp_new_shifted, 3},
     {"_kernridge_cpp_solve_shifted", (DL_FUNC) &_kernridge_cpp_solve_shifted, 5},
     {"_kernridge_cpp_release_shifted", (DL_FUNC) &_kernridge_cpp_release_shifted, 1},
     {"_kernridge_cpp_solve_dual", (DL_FUNC) &_kernridge_cpp_solve_dual, 6},

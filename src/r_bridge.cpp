@@ -10,7 +10,7 @@ void require(bool condition, const char* what) {
 }
 
 SEXP field(SEXP list, const char* name) {
-  require(TYPEOF(list) == VECSXP || list == R_NilValue, "a list was expected");
+  require(TYPEOF(list) == VECSXP, "a list was expected");
   SEXP names = Rf_getAttrib(list, R_NamesSymbol);
   for (R_xlen_t i = 0; i < Rf_xlength(names); ++i) {
     if (std::strcmp(CHAR(STRING_ELT(names, i)), name) == 0) return VECTOR_ELT(list, i);
@@ -81,8 +81,16 @@ LowerMatrix<double> read_factor(SEXP x, Index size) {
   return {size, REAL(x)};
 }
 
+DualProblem read_problem(const Kernel& kernel, SEXP task) {
+  const Input<double> y = read_matrix(field(task, "y"), kernel.rows);
+  require(!y.empty(), "there is nothing to fit");
+  return {kernel, read_matrix(field(task, "noise"), kernel.rows, 1),
+          read_matrix(field(task, "basis"), kernel.rows), y};
+}
+
 Workers start_workers(SEXP control) {
-  SEXP progress = field(control, "report");
+  const bool given = control != R_NilValue;
+  SEXP progress = given ? field(control, "report") : R_NilValue;
   const auto report = [progress](const char* stage, double fraction) {
     Rcpp::unwindProtect([] {
       R_CheckUserInterrupt();
@@ -90,7 +98,7 @@ Workers start_workers(SEXP control) {
     });
     if (Rf_isFunction(progress) == TRUE) Rcpp::Function{progress}(stage, fraction);
   };
-  return {std::max(1, Rf_asInteger(field(control, "threads"))), report};
+  return {given ? std::max(1, Rf_asInteger(field(control, "threads"))) : 1, report};
 }
 
 Rcpp::NumericVector new_vector(Index size) {

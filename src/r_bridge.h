@@ -4,6 +4,7 @@
 
 #include "kernels/gradient.h"
 #include "linalg/lower_matrix.h"
+#include "solvers/dual.h"
 
 // Between R's objects and the core's. Shapes are checked here, so that a damaged fit gives an
 // error and never an access out of bounds. Views borrow from R objects that outlive the call.
@@ -25,6 +26,7 @@ DensePoints read_dense_points(SEXP points);
 DenseFeatures read_dense_features(SEXP points);
 Kernel read_kernel(SEXP spec, Workers& workers, Use use = Use::values);
 Kernel read_symmetric_kernel(SEXP spec, Workers& workers, Use use = Use::values);
+DualProblem read_problem(const Kernel& kernel, SEXP task);  // its noise, basis and y
 
 // `control` gives the threads and a progress function, or is NULL for one quiet thread. Reports
 // also check for interrupts.

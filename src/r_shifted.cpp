@@ -8,12 +8,10 @@ using namespace kernridge;
 using Handle = Rcpp::XPtr<ShiftedDual>;
 
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_new_shifted(SEXP spec, SEXP noise, SEXP basis, SEXP y, SEXP control) {
+SEXP cpp_new_shifted(SEXP spec, SEXP task, SEXP control) {
   Workers workers = start_workers(control);
   const Kernel kernel = read_symmetric_kernel(spec, workers);
-  const DualProblem problem{kernel, read_matrix(noise, kernel.rows, 1),
-                            read_matrix(basis, kernel.rows), read_matrix(y, kernel.rows)};
-  return Handle(new ShiftedDual(problem, workers));
+  return Handle(new ShiftedDual(read_problem(kernel, task), workers));
 }
 
 // NULL if there is no solution within `max_steps`.

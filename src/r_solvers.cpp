@@ -9,13 +9,6 @@ using Rcpp::Named;
 
 namespace {
 
-DualProblem read_problem(const Kernel& kernel, SEXP task) {
-  const Input<double> y = read_matrix(field(task, "y"), kernel.rows);
-  require(!y.empty(), "there is nothing to fit");
-  return {kernel, read_matrix(field(task, "noise"), kernel.rows, 1),
-          read_matrix(field(task, "basis"), kernel.rows), y};
-}
-
 SEXP describe(const DualSolution& solution) {
   constexpr const char* kOutcomes[] = {"solved", "singular", "indefinite", "unconverged",
                                        "overflow"};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <cmath>
 
 #include "core/view.h"
 
@@ -49,6 +50,11 @@ void mirror_lower(View<T> square) {
       for (Index j = first; j < std::min(i, last); ++j) square(j, i) = square(i, j);
     }
   }
+}
+
+// A power of two that brings `largest` near 1. It scales exactly, and keeps squares in range.
+inline double unit_for(double largest) {
+  return std::ldexp(1.0, -std::ilogb(std::max(largest, 1e-307)));
 }
 
 }  // namespace kernridge

@@ -22,8 +22,8 @@ double write_column(const double* stored, Index count, Index rows, View<double> 
   };
   write_in(1);
   if (moments(0, 1) > 1e-100 && moments(0, 1) < 1e100) return 1;
-  // The squares may have overflowed or vanished. A power of two scales exactly.
-  return write_in(std::ldexp(1.0, -std::ilogb(std::max(column.abs().maxCoeff(), 1e-307))));
+  // The squares may have overflowed or vanished.
+  return write_in(unit_for(column.abs().maxCoeff()));
 }
 
 template <class Write>

@@ -56,7 +56,7 @@ Matrix triangulate(Input<double> a, Index leading, double tolerance, Workers& wo
   Matrix work = as_eigen(a);
   Vector units(a.cols), least(a.cols);  // powers of two keep the squares in range
   for (Index j = 0; j < a.cols; ++j) {
-    units(j) = std::ldexp(1.0, -std::ilogb(std::max(work.col(j).cwiseAbs().maxCoeff(), 1e-307)));
+    units(j) = unit_for(work.col(j).cwiseAbs().maxCoeff());
     work.col(j) *= units(j);
     least(j) = tolerance * std::max(work.col(j).norm(), 1.0);
   }

@@ -68,12 +68,12 @@ test_that("five decades of lambda share two factors, in any order", {
   fit <- kernridge(y ~ a + b + g, data, kernel_matern(2), 0.03)
   lambdas <- 10^seq(-4, 1, length.out = 20)
   rising <- lapply(lambdas, function(lambda) predict_penalties(fit, new, lambda)[[1]])
-  poles <- the$grid$poles
-  expect_equal(vapply(poles, `[[`, 0, "lambda"), 0.03 * 500^c(0.5, -0.5))
-  for (pole in poles) {
+  bases <- the$grid$bases
+  expect_equal(vapply(bases, `[[`, 0, "lambda"), 0.03 * 500^c(0.5, -0.5))
+  for (base in bases) {
     for (shift in 500^c(0.5, -0.5) - 1) {
-      expect_type(cpp_solve_shifted(pole$solver, shift, 1e-7, 48L, one_thread), "list")
-      expect_null(cpp_solve_shifted(pole$solver, shift, 1e-7, 3L, one_thread))
+      expect_type(cpp_solve_shifted(base$solver, shift, 1e-7, 48L, one_thread), "list")
+      expect_null(cpp_solve_shifted(base$solver, shift, 1e-7, 3L, one_thread))
     }
   }
   the$cache <- NULL
@@ -84,7 +84,7 @@ test_that("five decades of lambda share two factors, in any order", {
 test_that("another fit's turn releases the factors, and fits may take turns", {
   fits <- lapply(1:2, function(width) kernridge(y ~ a + b, data, kernel_rbf(width), 0.03))
   first <- predict_penalties(fits[[1]], new, 1)
-  solver <- the$grid$poles[[1]]$solver
+  solver <- the$grid$bases[[1]]$solver
   expect_false(identical(predict_penalties(fits[[2]], new, 1), first))
   expect_error(cpp_solve_shifted(solver, 1, 1e-7, 48L, one_thread), "not valid")
   expect_identical(predict_penalties(fits[[1]], new, 1), first)
@@ -94,7 +94,7 @@ test_that("a budget too small for the factors gives the same answers without the
   control <- kernridge_control(memory = 1e5)
   fit_at <- function(l) kernridge(y ~ a + b, data, kernel_rbf(1), l, control = control)
   expect_as_separate_fits(fit_at, c(0.01, 2))
-  expect_null(the$grid$poles)
+  expect_null(the$grid$bases)
 })
 
 test_that("a data.table that changes in place is read again", {
@@ -109,7 +109,7 @@ test_that("a data.table that changes in place is read again", {
 test_that("a classifier that has converged takes no step along the kernel's null space", {
   fit <- kernridge(two ~ a + b, data, kernel_rbf(1.5), 10, weights = w)
   with_fit(fit, function(state, run) {
-    task <- fit_task(fit, state)
+    task <- new_task(state)
     space <- fit_space(fit, state, task$n, run)
     best <- point <- minimise_loss(space, task, 10, run)$point
     for (again in 1:30) point <- minimise_loss(space, task, 10, run, point)$point
