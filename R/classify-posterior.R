@@ -177,7 +177,8 @@ held_out_link <- function(fit, type) {
     } else if (is.null(state$problem$folds)) {
       abort("{.code type = \"cv\"} needs a fit that was given {.arg folds}.")
     } else {
-      space <- fit_space(fit, state, starting_rank(new_task(state), run), run)
+      task <- new_task(state)
+      space <- fit_space(fit, state, starting_rank(task, run), run, task = task)
       fold_values(space, NULL, fit$lambda, run, run$tolerance)
     }
     link <- fit$fitted

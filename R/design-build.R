@@ -15,8 +15,7 @@ design_from_formula <- function(formula, data = NULL, extras = NULL, env = paren
   data <- as_model_data(data)
   row_names <- input_row_names(data)
   data <- as_variables(data)
-  folds_column <- if (is.name(extras$folds)) as.character(extras$folds)
-  not_in_dot <- c(all.vars(direct_call(formula[[2L]], scope)), folds_column)
+  not_in_dot <- outside_dot(formula[[2L]], extras$folds, scope)
 
   parts <- list(y = read_part(specify_response(formula[[2L]], scope), data, scope))
   n <- parts$y$n

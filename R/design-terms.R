@@ -96,6 +96,11 @@ named_target <- function(accessor, target) {
   }
 }
 
+# The columns that the expressions for the response and for `folds` take out of `.`.
+outside_dot <- function(response, folds, env) {
+  c(all.vars(direct_call(response, env)), if (is.name(folds)) as.character(folds))
+}
+
 # The columns that `.` stands for, or NULL if the formula has none.
 dot_columns <- function(formula, data, not_in_dot) {
   if (!"." %in% all.vars(formula[[length(formula)]])) {
@@ -156,14 +161,14 @@ expand_dot <- function(formula, columns) {
   }
   foreign <- !can_be_symbols(columns)
   if (any(foreign)) columns[foreign] <- `Encoding<-`(as_utf8(columns[foreign]), "unknown")
-  total <- NULL # terms() reads NULL as no terms.
-  for (name in lapply(columns, as.name)) {
-    total <- if (is.null(total)) name else call("+", total, name)
-  }
+  total <- sum_of_terms(lapply(columns, as.name))
   rhs <- formula[[length(formula)]]
   formula[[length(formula)]] <- if (is.name(rhs)) total %||% 1 else replace_dot(rhs, total)
   formula
 }
+
+# NULL for an empty list, which terms() reads as no terms.
+sum_of_terms <- function(terms) Reduce(function(left, term) call("+", left, term), terms)
 
 replace_dot <- function(expr, total) {
   if (identical(expr, quote(.))) {

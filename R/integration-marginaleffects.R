@@ -110,7 +110,7 @@ find_formula.kernridge <- function(x, ...) {
     lapply(unique(variables$input), as.name),
     lapply(variables$input[variables$kind == "stepped"], function(v) call("factor", as.name(v)))
   )
-  right <- Reduce(function(left, term) call("+", left, term), terms)
+  right <- sum_of_terms(terms)
   left <- x$blueprint$formula[[2L]] %||% as.name(response_columns(x$blueprint)[[1L]])
   formula <- structure(call("~", left, right %||% 1), class = "formula", .Environment = baseenv())
   structure(list(conditional = formula), class = c("insight_formula", "list"))

@@ -155,12 +155,12 @@ kernridge_engine <- function(
 # The names of the predictors, if some are sparse, all are numeric and the formula only lists them.
 sparse_predictors <- function(formula, data, folds) {
   listed <- all.vars(formula[[3L]])
-  plain_sum <- Reduce(function(left, term) call("+", left, term), lapply(listed, as.name))
+  plain_sum <- sum_of_terms(lapply(listed, as.name))
   if (!identical(plain_sum, formula[[3L]]) || !all(listed %in% c(".", names(data)))) {
     return(NULL)
   }
   if ("." %in% listed) {
-    rest <- setdiff(names(data), c(all.vars(formula[[2L]]), if (is.name(folds)) all.vars(folds)))
+    rest <- setdiff(names(data), outside_dot(formula[[2L]], folds, environment(formula)))
     listed <- union(rest, setdiff(listed, "."))
   }
   plain <- vapply(data[listed], function(column) is.numeric(column) && is.null(dim(column)), NA)

@@ -57,16 +57,14 @@ mean_log_weight <- function(fit, problem, counts) {
 # The fit's own kind of model, for other rows.
 refit_model <- function(fit, plan, problem, lambda, run) {
   if (fit$solver %in% c("primal", "nystrom")) {
-    summary <- summarise_features(fit$model$features, plan, problem, run)
-    return(solve_summary(fit$model$features, summary, plan, problem, lambda, run))
+    return(solve_on_features(fit$model$features, plan, problem, lambda, run))
   }
   # Some rows of the basis are no longer orthonormal, which the dual solver needs.
   rotation <- fixed_map(problem$basis, FALSE)$rotation
   rotated <- replace(problem, "basis", list(problem$basis %*% rotation))
   model <- solve_dual(plan, rotated, lambda, "auto", run)
   if (model$form != "dual") {
-    summary <- summarise_features(model$features, plan, problem, run)
-    return(solve_summary(model$features, summary, plan, problem, lambda, run))
+    return(solve_on_features(model$features, plan, problem, lambda, run))
   }
   model$basis_coefficients <- rotation %*% model$basis_coefficients
   model
@@ -94,8 +92,7 @@ low_rank_stand_in <- function(model, plan, problem, run) {
     from a low-rank model with {features$count} centre{?s}: the exact ones are too dear for
     {format_count(problem$n)} rows."
   )
-  summary <- summarise_features(features, plan, problem, run)
-  solve_summary(features, summary, plan, problem, model$lambda, run)
+  solve_on_features(features, plan, problem, model$lambda, run)
 }
 
 residual_squares <- function(model, plan, problem, run) {

@@ -98,7 +98,7 @@ classifier_at_penalty <- function(grid, fit, state, lambda, run) {
   task <- new_task(state)
   if (is.null(last) || (lambda < grid$least_lambda && fit$model$form == "dual")) {
     fit$lambda <- lambda
-    last <- list(space = fit_space(fit, state, starting_rank(task, run), run))
+    last <- list(space = fit_space(fit, state, starting_rank(task, run), run, task = task))
   }
   # A smaller lambda's solution and Hessian are too extreme to start from.
   if (!isTRUE(last$lambda >= lambda)) {

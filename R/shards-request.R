@@ -79,9 +79,7 @@ shard_specs <- function(request, names) {
   data <- stats::setNames(vector("list", length(names)), names)
   response <- request$formula[[2L]]
   folds <- request$exprs$folds
-  not_in_dot <- c(
-    all.vars(direct_call(response, request$envs$y)), if (is.name(folds)) as.character(folds)
-  )
+  not_in_dot <- outside_dot(response, folds, request$envs$y)
   specs <- list(y = specify_response(response, request$envs$y))
   if (!is.null(request$fixed)) {
     specs$fixed <- parse_formula(request$fixed, data, not_in_dot, request$envs$fixed)

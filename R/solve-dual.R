@@ -110,14 +110,7 @@ solve_singular <- function(plan, problem, lambda, solver, run) {
     )
   }
   features$whitened <- features$count
-  model <- solve_summary(
-    features,
-    summarise_features(features, plan, problem, run),
-    plan,
-    problem,
-    lambda,
-    run
-  )
+  model <- solve_on_features(features, plan, problem, lambda, run)
   model$solver <- if (solver == "iterative") solver else "dual"
   model$exact <- TRUE
   model

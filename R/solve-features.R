@@ -110,6 +110,12 @@ abort_unidentified_fixed <- function() {
   ))
 }
 
+# The model on these `features` at a known `lambda`.
+solve_on_features <- function(features, plan, problem, lambda, run) {
+  summary <- summarise_features(features, plan, problem, run)
+  solve_summary(features, summary, plan, problem, lambda, run)
+}
+
 solve_summary <- function(features, summary, plan, problem, lambda, run, path = NULL) {
   beta <- matrix(0, features$count, length(lambda))
   values <- unique(lambda)
